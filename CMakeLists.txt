@@ -1,0 +1,45 @@
+cmake_minimum_required(VERSION 3.25)
+project(tenon VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Joins delimited data far larger than memory, on one machine")
+
+option(BUILD_TESTING "Build the tests" ON)
+option(TENON_BENCHMARKS "Build the kernel benchmarks" OFF)
+option(TENON_WERROR "Treat warnings as errors" OFF)
+set(TENON_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
+
+include(cmake/Compiler.cmake)
+include(cmake/Dependencies.cmake)
+
+# One library per layer, from the folder of its name. Each sees only the layers below it.
+function(tenon_layer name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cc)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
+  add_library(tenon_${name} STATIC ${sources})
+  target_include_directories(tenon_${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(tenon_${name} ${ARGN})
+endfunction()
+
+tenon_layer(storage
+  PUBLIC fmt::fmt Threads::Threads
+  PRIVATE RocksDB::rocksdb-shared zstd::libzstd_shared ZLIB::ZLIB BZip2::BZip2 LibLZMA::LibLZMA
+          PkgConfig::xxhash PkgConfig::utf8proc simdjson::simdjson nlohmann_json::nlohmann_json cctz)
+tenon_layer(exec
+  PUBLIC tenon_storage
+  PRIVATE Boost::headers PkgConfig::pcre2 PkgConfig::utf8proc simdjson::simdjson cctz)
+tenon_layer(planner PUBLIC tenon_exec)
+tenon_layer(datasets PUBLIC tenon_exec)
+tenon_layer(cli
+  PUBLIC tenon_planner tenon_datasets
+  PRIVATE CLI11::CLI11 PkgConfig::libedit PkgConfig::utf8proc nlohmann_json::nlohmann_json)
+
+add_executable(tenon cli/main.cc)
+target_link_libraries(tenon PRIVATE tenon_cli)
+install(TARGETS tenon)
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(TENON_BENCHMARKS)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "exec/runtime/executor.h"
+#include "storage/data/memory_budget.h"
+#include "storage/spill/spill_file.h"
+
+namespace tenon {
+
+// The sizes that a job works with. Users choose a memory limit and a number of threads; the rest follows from
+// those, and tests shrink it to reach the paths that only large inputs take.
+struct Settings {
+  static constexpr size_t kLeastMemoryBytes = 64 * kMiB;
+
+  // Divides `memory_bytes`, the limit on the resident memory of the whole process. It may run fewer threads
+  // than asked, if the limit cannot feed them.
+  static Settings For(size_t memory_bytes, size_t threads, std::string temp_folder);
+
+  size_t memory_bytes = 0;
+  size_t threads = 1;
+  std::string temp_folder;
+
+  // What is left for operators that hold rows, after the program itself, each worker's buffers and room for
+  // a few of the largest rows.
+  size_t operator_bytes = 0;
+
+  size_t max_row_bytes = 0;
+  size_t batch_rows = 1024;
+  size_t text_block_bytes = 512 * kKiB;  // a morsel of a text scan
+  size_t spill_block_bytes = 64 * kKiB;
+  size_t inline_bag_bytes = 256 * kKiB;  // for BagBuilder
+  SpillArea::Compression spill_compression = SpillArea::Compression::kWhenItPays;
+
+  // Overrides sizes by name, from text such as "batch_rows=1,operator_bytes=4096".
+  void Tune(std::string_view assignments);
+
+  // How many rows of `columns` cells a batch should have, so that wide batches stay small.
+  size_t BatchRows(size_t columns) const;
+};
+
+// How far a job has come, in bytes. Thread-safe.
+struct Progress {
+  std::atomic<uint64_t> input_total = 0;  // a scan adds its size when it is made
+  std::atomic<uint64_t> input_done = 0;
+  std::atomic<bool> open_ended = false;      // some input's size is not known
+  std::atomic<uint64_t> spill_expected = 0;  // the planner's guess at what will be spilled and read back
+};
+
+// Counts what the closing summary should mention, such as skipped lines and failed casts. Thread-safe.
+class Tally {
+ public:
+  struct Entry {
+    std::string subject;  // an input or a field
+    std::string event;    // what happened, to follow a count: "empty rows skipped"
+    uint64_t count = 0;
+    std::string example;  // the first given
+  };
+
+  void Add(std::string_view subject, std::string_view event, uint64_t count, std::string_view example = {});
+  std::vector<Entry> Entries() const;
+
+ private:
+  mutable std::mutex mutex_;
+  std::vector<Entry> entries_;
+};
+
+// What the operators of one job share. It outlives them all.
+class Context {
+ public:
+  explicit Context(Settings settings, std::stop_token stop = {});
+
+  const Settings& settings() const { return settings_; }
+  Executor& executor() { return executor_; }
+  MemoryBudget& budget() { return budget_; }
+  SpillArea& spill() { return spill_; }
+  Progress& progress() { return progress_; }
+  Tally& tally() { return tally_; }
+
+ private:
+  Settings settings_;
+  MemoryBudget budget_;
+  SpillArea spill_;
+  Progress progress_;
+  Tally tally_;
+  Executor executor_;
+};
+
+}  // namespace tenon

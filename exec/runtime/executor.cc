@@ -1,0 +1,159 @@
+#include "exec/runtime/executor.h"
+
+#include <algorithm>
+#include <boost/asio/post.hpp>
+#include <boost/asio/thread_pool.hpp>
+#include <condition_variable>
+#include <exception>
+#include <mutex>
+
+#include "storage/base/error.h"
+
+namespace tenon {
+namespace {
+
+constexpr uint64_t kNoMorsel = UINT64_MAX;
+
+}  // namespace
+
+struct Executor::State {
+  State(size_t count, std::stop_token token)
+      : stop(std::move(token)), running(count, kNoMorsel), pool(count) {}
+
+  // Needs `mutex`.
+  bool IsEarliest(uint64_t morsel) const { return std::ranges::min(running) >= morsel; }
+
+  // The earliest morsel that failed, or had enough, decides how the run ends; later ones no longer matter.
+  // A cancellation gives way to the failure that caused it.
+  void End(uint64_t morsel, std::exception_ptr error, bool cancelled) {
+    const std::lock_guard lock(mutex);
+    draining = true;
+    if (cancelled && ended_at != kNoMorsel) return;
+    if (morsel < ended_at || was_cancelled) {
+      ended_at = morsel;
+      failure = std::move(error);
+      was_cancelled = cancelled;
+      failed_at = failure ? morsel : kNoMorsel;
+    }
+  }
+
+  std::stop_token stop;
+  std::vector<std::unique_ptr<Worker>> workers;
+
+  std::mutex claiming;  // held while a worker claims, which may mean reading from a pipe
+  uint64_t next_morsel = 0;
+  std::atomic<bool> draining = false;
+  std::atomic<uint64_t> failed_at = kNoMorsel;
+
+  std::mutex mutex;  // guards the rest
+  std::condition_variable changed;
+  std::condition_variable all_done;
+  std::vector<uint64_t> running;  // each worker's morsel
+  size_t busy_workers = 0;
+  uint64_t ended_at = kNoMorsel;
+  std::exception_ptr failure;
+  bool was_cancelled = false;
+
+  boost::asio::thread_pool pool;
+};
+
+void Worker::CheckCancelled() const {
+  const Executor::State& state = *executor_.state_;
+  if (state.stop.stop_requested() || state.failed_at.load(std::memory_order_relaxed) < morsel_)
+    throw Cancelled();
+}
+
+bool Worker::HasTurn() const {
+  Executor::State& state = *executor_.state_;
+  const std::lock_guard lock(state.mutex);
+  CheckCancelled();
+  return state.IsEarliest(morsel_);
+}
+
+void Worker::AwaitTurn() const {
+  Executor::State& state = *executor_.state_;
+  std::unique_lock lock(state.mutex);
+  state.changed.wait(lock, [&] { return state.IsEarliest(morsel_); });
+  CheckCancelled();
+}
+
+Executor::Executor(size_t workers, std::stop_token stop)
+    : state_(std::make_unique<State>(workers, std::move(stop))) {
+  for (size_t i = 0; i < workers; ++i) state_->workers.push_back(std::make_unique<Worker>(*this, i));
+}
+
+Executor::~Executor() = default;
+
+size_t Executor::workers() const { return state_->workers.size(); }
+
+Demand Executor::Run(FunctionRef<bool(Worker&)> claim, FunctionRef<Demand(Worker&)> task) {
+  return RunOn(workers(), claim, task);
+}
+
+Demand Executor::ForEach(size_t count, FunctionRef<Demand(Worker&, size_t)> task, size_t max_workers) {
+  size_t next = 0;
+  std::vector<size_t> claimed(workers());
+  return RunOn(
+      std::min({count, max_workers, workers()}),
+      [&](Worker& worker) { return (claimed[worker.index()] = next++) < count; },
+      [&](Worker& worker) { return task(worker, claimed[worker.index()]); });
+}
+
+Demand Executor::RunOn(size_t workers, FunctionRef<bool(Worker&)> claim, FunctionRef<Demand(Worker&)> task) {
+  State& state = *state_;
+  std::unique_lock lock(state.mutex);
+  TENON_CHECK(state.busy_workers == 0);
+  state.busy_workers = workers;
+  state.draining = state.was_cancelled = false;
+  state.ended_at = state.failed_at = kNoMorsel;
+  for (size_t i = 0; i < workers; ++i) {
+    boost::asio::post(state.pool, [&, i] {
+      Work(*state.workers[i], claim, task);
+      const std::lock_guard done(state.mutex);
+      if (--state.busy_workers == 0) state.all_done.notify_one();
+    });
+  }
+  state.all_done.wait(lock, [&] { return state.busy_workers == 0; });
+  if (state.failure) std::rethrow_exception(std::exchange(state.failure, nullptr));
+  return state.ended_at == kNoMorsel ? Demand::kMore : Demand::kEnough;
+}
+
+void Executor::Work(Worker& worker, FunctionRef<bool(Worker&)> claim, FunctionRef<Demand(Worker&)> task) {
+  State& state = *state_;
+  const auto set_running = [&](uint64_t morsel) {
+    const std::lock_guard lock(state.mutex);
+    state.running[worker.index_] = morsel;
+    if (morsel == kNoMorsel) state.changed.notify_all();
+  };
+  const auto claim_next = [&] {
+    const std::lock_guard lock(state.claiming);
+    if (state.draining) return false;
+    worker.morsel_ = state.next_morsel++;
+    set_running(worker.morsel_);
+    worker.CheckCancelled();
+    try {
+      if (claim(worker)) return true;
+    } catch (...) {
+      state.draining = true;  // before another worker can claim from a source that is now broken
+      throw;
+    }
+    state.draining = true;
+    return false;
+  };
+  for (bool more = true; more; set_running(kNoMorsel)) {
+    try {
+      more = claim_next();
+      if (!more) continue;
+      const Demand demand = task(worker);
+      for (size_t i = 0; i < worker.at_end_.size(); ++i) std::exchange(worker.at_end_[i], nullptr)();
+      if (demand == Demand::kEnough) state.End(worker.morsel_, nullptr, false);
+    } catch (const Cancelled&) {
+      state.End(worker.morsel_, std::current_exception(), true);
+    } catch (...) {
+      state.End(worker.morsel_, std::current_exception(), false);
+    }
+    worker.at_end_.clear();
+  }
+}
+
+}  // namespace tenon

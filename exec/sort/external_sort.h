@@ -1,0 +1,17 @@
+#pragma once
+
+#include <vector>
+
+#include "exec/sort/sorted_input.h"
+
+namespace tenon {
+
+// Sorts more rows than fit in memory, on all workers. Ties keep the order of the input's morsels and rows.
+//
+// The result has the `columns` of `input`, which need not include the key's. It holds at most `memory_bytes`,
+// cursors included, plus one row per worker if that alone is larger. Past that it writes sorted runs, and
+// merges them in as many passes as the memory requires.
+SortedInputPtr ExternalSort(Context& context, SourcePtr input, KeySpec key, std::vector<uint32_t> columns,
+                            size_t memory_bytes);
+
+}  // namespace tenon

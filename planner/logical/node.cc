@@ -1,0 +1,33 @@
+#include "planner/logical/node.h"
+
+#include <algorithm>
+
+#include "planner/logical/pick.h"
+
+namespace tenon::plan {
+
+Narrowed Node::Narrow(const Needs& /*needs*/) const {
+  std::vector<NodePtr> whole;
+  for (const NodePtr& input : inputs_) whole.push_back(NarrowWithin(input));
+  Narrowed narrowed{WithInputs(std::move(whole)), {}};
+  for (uint32_t i = 0; i < schema_.size(); ++i) narrowed.slots.push_back({i, i});
+  return narrowed;
+}
+
+std::optional<Estimate> Node::estimate() const {
+  Estimate sum;
+  for (const NodePtr& input : inputs_) {
+    const std::optional<Estimate> part = input->estimate();
+    if (!part) return std::nullopt;
+    sum.rows += part->rows;
+    sum.bytes += part->bytes;
+  }
+  return sum;
+}
+
+bool Node::ordered() const {
+  return holding() == Holding::kNothing &&
+         std::ranges::all_of(inputs_, [](const NodePtr& input) { return input->ordered(); });
+}
+
+}  // namespace tenon::plan

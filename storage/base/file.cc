@@ -1,0 +1,101 @@
+#include "storage/base/file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <utility>
+
+#include "storage/base/error.h"
+
+namespace tenon {
+
+File File::Open(const std::string& path, int flags, unsigned mode) {
+  const auto descriptor = static_cast<int>(TEMP_FAILURE_RETRY(::open(path.c_str(), flags | O_CLOEXEC, mode)));
+  if (descriptor < 0) throw SystemError("open", path);
+  return {descriptor, path};
+}
+
+File File::Anonymous(const std::string& folder) {
+  int descriptor = ::open(folder.c_str(), O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, 0600);
+  if (descriptor < 0 && errno == EOPNOTSUPP) {  // NFS, among others
+    std::string path = folder + "/.tenon-XXXXXX";
+    descriptor = ::mkostemp(path.data(), O_CLOEXEC);
+    if (descriptor >= 0) ::unlink(path.c_str());
+  }
+  if (descriptor < 0) throw SystemError("create a file in", folder);
+  return {descriptor, folder};
+}
+
+File::File(File&& other) noexcept
+    : descriptor_(std::exchange(other.descriptor_, -1)), name_(std::move(other.name_)) {}
+
+File& File::operator=(File&& other) noexcept {
+  std::swap(descriptor_, other.descriptor_);
+  std::swap(name_, other.name_);
+  return *this;
+}
+
+File::~File() {
+  if (descriptor_ >= 0) ::close(descriptor_);
+}
+
+std::optional<uint64_t> File::RegularSize() const {
+  struct stat status{};
+  if (::fstat(descriptor_, &status) != 0) throw SystemError("examine", name_);
+  if (!S_ISREG(status.st_mode)) return std::nullopt;
+  return static_cast<uint64_t>(status.st_size);
+}
+
+size_t File::ReadSome(std::span<char> into) const {
+  const ssize_t got = TEMP_FAILURE_RETRY(::read(descriptor_, into.data(), into.size()));
+  if (got < 0) throw SystemError("read", name_);
+  return static_cast<size_t>(got);
+}
+
+size_t File::ReadAt(uint64_t offset, std::span<char> into) const {
+  size_t done = 0;
+  while (done < into.size()) {
+    const ssize_t got = TEMP_FAILURE_RETRY(
+        ::pread(descriptor_, into.data() + done, into.size() - done, static_cast<off_t>(offset + done)));
+    if (got < 0) throw SystemError("read", name_);
+    if (got == 0) break;
+    done += static_cast<size_t>(got);
+  }
+  return done;
+}
+
+void File::Write(std::string_view bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t put = TEMP_FAILURE_RETRY(::write(descriptor_, bytes.data(), bytes.size()));
+    if (put < 0) FailWrite();
+    bytes.remove_prefix(static_cast<size_t>(put));
+  }
+}
+
+void File::WriteAt(uint64_t offset, std::string_view bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t put =
+        TEMP_FAILURE_RETRY(::pwrite(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(offset)));
+    if (put < 0) FailWrite();
+    bytes.remove_prefix(static_cast<size_t>(put));
+    offset += static_cast<uint64_t>(put);
+  }
+}
+
+void File::Prefetch(uint64_t offset, uint64_t bytes) const {
+  ::posix_fadvise(descriptor_, static_cast<off_t>(offset), static_cast<off_t>(bytes), POSIX_FADV_WILLNEED);
+}
+
+void File::Sync() const {
+  if (::fsync(descriptor_) != 0) FailWrite();
+}
+
+void File::FailWrite() const {
+  if (errno == EPIPE) throw OutputClosed();
+  throw SystemError("write to", name_);
+}
+
+}  // namespace tenon

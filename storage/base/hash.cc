@@ -1,0 +1,29 @@
+#include "storage/base/hash.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#ifdef __x86_64__
+// From xxh_x86dispatch.h, which cannot be included beside the inlined hash.
+extern "C" uint64_t XXH3_64bits_dispatch(const void* input, size_t length);
+#endif
+
+namespace tenon {
+
+uint64_t HashBytes(std::string_view bytes, uint64_t seed) {
+  return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
+}
+
+[[gnu::flatten]] void HashKeys(std::span<const std::string_view> keys, uint64_t seed, uint64_t* hashes) {
+  for (const std::string_view key : keys) *hashes++ = XXH3_64bits_withSeed(key.data(), key.size(), seed);
+}
+
+uint64_t Checksum(std::string_view block) {
+#ifdef __x86_64__
+  return XXH3_64bits_dispatch(block.data(), block.size());
+#else
+  return HashBytes(block);
+#endif
+}
+
+}  // namespace tenon

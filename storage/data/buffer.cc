@@ -1,0 +1,68 @@
+#include "storage/data/buffer.h"
+
+#include <malloc.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <new>
+
+namespace tenon {
+namespace {
+
+constexpr size_t kArenaBlockBytes = 32 * kKiB;
+constexpr size_t kSpareArenaBlocks = 8;
+
+void AskForHugePages(char* data, size_t size) {
+  constexpr uintptr_t kPageBytes = 4096;
+  const uintptr_t into_page = reinterpret_cast<uintptr_t>(data) % kPageBytes;
+  ::madvise(data - into_page, size + into_page, MADV_HUGEPAGE);
+}
+
+}  // namespace
+
+void TuneAllocator() {
+  ::mallopt(M_MMAP_THRESHOLD, 256 * kKiB);
+  ::mallopt(M_TRIM_THRESHOLD, kMiB);
+  ::mallopt(M_ARENA_MAX, 4);
+}
+
+Buffer& Buffer::operator=(Buffer&& other) noexcept {
+  std::swap(data_, other.data_);
+  std::swap(size_, other.size_);
+  return *this;
+}
+
+Buffer::~Buffer() { std::free(data_); }
+
+void Buffer::Resize(size_t size) {
+  void* data = std::realloc(data_, size + kCopySlack);
+  if (data == nullptr) throw std::bad_alloc();
+  data_ = static_cast<char*>(data);
+  size_ = size;
+  if (size >= 4 * kMiB) AskForHugePages(data_, size + kCopySlack);
+}
+
+void Arena::Reset() {
+  for (Buffer& block : blocks_) {
+    if (block.size() == kArenaBlockBytes && spare_.size() < kSpareArenaBlocks)
+      spare_.push_back(std::move(block));
+  }
+  blocks_.clear();
+  next_ = nullptr;
+  left_ = held_bytes_ = 0;
+}
+
+void Arena::AddBlock(size_t size) {
+  if (size <= kArenaBlockBytes && !spare_.empty()) {
+    blocks_.push_back(std::move(spare_.back()));
+    spare_.pop_back();
+  } else {
+    blocks_.emplace_back(std::max(size, kArenaBlockBytes));
+  }
+  next_ = blocks_.back().data();
+  left_ = blocks_.back().size();
+  held_bytes_ += left_;
+}
+
+}  // namespace tenon

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "storage/base/bytes.h"
+
+namespace tenon {
+
+// Sets the allocator to hand large blocks back to the system as they are freed, so that resident memory
+// follows the budget. Call once, before any thread starts.
+void TuneAllocator();
+
+// Uninitialised bytes, with kCopySlack spare ones after them. Large buffers ask for huge pages.
+class Buffer {
+ public:
+  Buffer() = default;
+  explicit Buffer(size_t size) { Resize(size); }
+  Buffer(Buffer&& other) noexcept
+      : data_(std::exchange(other.data_, nullptr)), size_(std::exchange(other.size_, 0)) {}
+  Buffer& operator=(Buffer&& other) noexcept;
+  ~Buffer();
+
+  char* data() const { return data_; }
+  size_t size() const { return size_; }
+  std::span<char> span() const { return {data_, size_}; }
+
+  // Keeps the contents, as far as they fit, but may move them.
+  void Resize(size_t size);
+
+  // Grows to at least `size`, losing the contents if it has to grow.
+  char* Ensure(size_t size) {
+    if (size > size_ || data_ == nullptr) [[unlikely]]
+      *this = Buffer(size + size / 16);
+    return data_;
+  }
+
+ private:
+  char* data_ = nullptr;
+  size_t size_ = 0;
+};
+
+// Hands out bytes that stay put until Reset. It is the home of the strings that an operator computes for
+// one batch. Each allocation is followed by kCopySlack writable bytes.
+class Arena {
+ public:
+  char* Allocate(size_t size) {
+    if (size >= left_) [[unlikely]]
+      AddBlock(size);
+    left_ -= size;
+    return std::exchange(next_, next_ + size);
+  }
+
+  // Gives back the end of the latest allocation, from `end` on.
+  void Trim(char* end) {
+    left_ += static_cast<size_t>(next_ - end);
+    next_ = end;
+  }
+
+  std::string_view Copy(std::string_view bytes) {
+    char* to = Allocate(bytes.size());
+    CopyWide(to, bytes);
+    return {to, bytes.size()};
+  }
+
+  // Ends all allocations, and keeps a few blocks for the next ones.
+  void Reset();
+
+  // The size of the blocks in use since the last Reset.
+  size_t held_bytes() const { return held_bytes_; }
+
+ private:
+  void AddBlock(size_t size);
+
+  std::vector<Buffer> blocks_;
+  std::vector<Buffer> spare_;
+  char* next_ = nullptr;
+  size_t left_ = 0;
+  size_t held_bytes_ = 0;
+};
+
+}  // namespace tenon

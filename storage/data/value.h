@@ -1,0 +1,81 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "storage/data/type.h"
+
+namespace tenon {
+
+// One cell of a column: 16 bytes that own nothing. Its type is the column's, or null. Only a kBytes column
+// may also hold cells of other types, as Pig's untyped fields do.
+//
+//   bytes()    kBytes, kText             the text
+//              kBigInteger, kBigDecimal  decimal text: an optional '-', digits, fraction and exponent
+//              kTuple, kMap              packed values (packed.h); a map's alternate kText key and value
+//              kBag                      see storage/spill/bag.h
+//   integer()  kBool, kInt, kLong        the number
+//              kDate, kDateTime          days, or milliseconds, since 1970 began in UTC
+//   real()     kFloat, kDouble           the number; a float is widened, which loses nothing
+class Value {
+ public:
+  constexpr Value() = default;  // null
+
+  static Value OfBytes(Type type, std::string_view bytes) {
+    return {std::bit_cast<uint64_t>(bytes.data()), bytes.size(), type};
+  }
+  static Value OfInteger(Type type, int64_t integer) { return {static_cast<uint64_t>(integer), 0, type}; }
+  static Value OfReal(Type type, double real) { return {std::bit_cast<uint64_t>(real), 0, type}; }
+
+  static Value Bytes(std::string_view bytes) { return OfBytes(Type::kBytes, bytes); }
+  static Value Text(std::string_view text) { return OfBytes(Type::kText, text); }
+  static Value Bool(bool truth) { return OfInteger(Type::kBool, truth ? 1 : 0); }
+  static Value Int(int32_t integer) { return OfInteger(Type::kInt, integer); }
+  static Value Long(int64_t integer) { return OfInteger(Type::kLong, integer); }
+  static Value Float(float real) { return OfReal(Type::kFloat, real); }
+  static Value Double(double real) { return OfReal(Type::kDouble, real); }
+  static Value DateTime(int64_t milliseconds, int32_t offset_seconds) {
+    return {static_cast<uint64_t>(milliseconds), static_cast<uint32_t>(offset_seconds), Type::kDateTime};
+  }
+
+  // A field of delimited text, where empty means null.
+  static Value BytesOrNull(std::string_view bytes) {
+    return OfBytes(bytes.empty() ? Type::kNull : Type::kBytes, bytes);
+  }
+
+  Type type() const { return static_cast<Type>(shape_ & 0xff); }
+  bool is_null() const { return type() == Type::kNull; }
+
+  // Empty for a null.
+  std::string_view bytes() const { return {std::bit_cast<const char*>(word_), shape_ >> 8}; }
+  int64_t integer() const { return static_cast<int64_t>(word_); }
+  double real() const { return std::bit_cast<double>(word_); }
+
+  // How far a kDateTime's zone is ahead of UTC.
+  int32_t offset_seconds() const { return static_cast<int32_t>(shape_ >> 8); }
+
+ private:
+  Value(uint64_t word, uint64_t size, Type type)
+      : word_(word), shape_(size << 8 | static_cast<uint8_t>(type)) {}
+
+  uint64_t word_ = 0;
+  uint64_t shape_ = 0;
+};
+
+// A Value with its own copy of its bytes: a constant in a plan, or a result kept between batches.
+class OwnedValue {
+ public:
+  OwnedValue() = default;
+  explicit OwnedValue(Value value) : value_(value), bytes_(HoldsBytes(value.type()) ? value.bytes() : "") {}
+
+  // Lasts until this object changes or moves.
+  Value get() const { return HoldsBytes(value_.type()) ? Value::OfBytes(value_.type(), bytes_) : value_; }
+
+ private:
+  Value value_;
+  std::string bytes_;
+};
+
+}  // namespace tenon

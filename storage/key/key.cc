@@ -1,0 +1,297 @@
+// A key is its parts, end to end. A part takes one of three forms, by its column's type. Stores keep these
+// bytes, so they may not change.
+//
+//   integer   00                        null
+//             80+n  bytes[n]            from 0 up: the n significant bytes, big-endian
+//             7f-n  bytes[n]            below 0: likewise, in two's complement
+//
+//   real      00[8]                     null
+//             bits[8]                   big-endian, the sign flipped, and the rest too if negative; one NaN
+//
+//   string    00 00                     null
+//             escaped 00 01             00 is escaped as 00 ff
+//             00 02 escaped 00 01       a cell of another type in an untyped column, as `tagged`
+//
+// A last, ascending string needs no end, and so no escapes:
+//
+//             (nothing)                 null
+//             bytes                     after one more 00 if they are empty or start with 00 ...
+//             00 02 tagged              ... which leaves this free
+//
+// Big numbers and nested values are first turned into bytes that order as they do, then taken as strings.
+// A descending part has every byte inverted.
+
+#include "storage/key/key.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <limits>
+
+#include "storage/base/error.h"
+#include "storage/data/packed.h"
+#include "storage/spill/bag.h"
+
+namespace tenon {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::string_view kNullString = "\0\0"sv;
+constexpr std::string_view kStringEnd = "\0\1"sv;
+constexpr std::string_view kForeign = "\0\2"sv;
+constexpr uint64_t kSignBit = uint64_t{1} << 63;
+
+void Invert(std::string& bytes, size_t from) {
+  for (size_t i = from; i < bytes.size(); ++i) bytes[i] = static_cast<char>(~bytes[i]);
+}
+
+// Writes up to 9 bytes.
+char* PutInteger(char* to, int64_t value) {
+  const auto bits = static_cast<uint64_t>(value);
+  const auto length = (static_cast<unsigned>(std::bit_width(value < 0 ? ~bits : bits)) + 7) / 8;
+  *to++ = static_cast<char>(value < 0 ? 0x7f - length : 0x80 + length);
+  if (length > 0) Store(to, __builtin_bswap64(bits << (64 - 8 * length)));
+  return to + length;
+}
+
+void AppendInteger(std::string& to, int64_t value) {
+  std::array<char, 9> bytes{};
+  to.append(bytes.data(), PutInteger(bytes.data(), value));
+}
+
+void AppendReal(std::string& to, double value) {
+  auto bits = std::bit_cast<uint64_t>(std::isnan(value) ? std::numeric_limits<double>::quiet_NaN() : value);
+  bits = (bits & kSignBit) != 0 ? ~bits : bits | kSignBit;
+  std::array<char, 8> bytes{};
+  to.append(bytes.data(), Store(bytes.data(), __builtin_bswap64(bits)));
+}
+
+void AppendEscaped(std::string& to, std::string_view bytes) {
+  for (size_t zero = 0; (zero = bytes.find('\0')) != std::string_view::npos; bytes.remove_prefix(zero + 1)) {
+    to.append(bytes.substr(0, zero + 1)).push_back('\xff');
+  }
+  to.append(bytes).append(kStringEnd);
+}
+
+// The sign; then the power of ten and the significant digits, inverted if negative. So 2.50 is 2.5.
+void AppendDecimal(std::string& to, std::string_view text) {
+  const bool negative = text.starts_with('-');
+  if (negative) text.remove_prefix(1);
+  int64_t exponent = 0;
+  if (const size_t mark = text.find_first_of("eE"); mark != std::string_view::npos) {
+    const std::string_view power = text.substr(mark + (text.substr(mark + 1).starts_with('+') ? 2 : 1));
+    std::from_chars(power.data(), power.data() + power.size(), exponent);
+    text = text.substr(0, mark);
+  }
+  exponent += static_cast<int64_t>(std::min(text.find('.'), text.size()));
+  std::string digits(text);
+  std::erase(digits, '.');
+  const size_t first = digits.find_first_not_of('0');
+  to.push_back(static_cast<char>(first == std::string::npos ? 2 : negative ? 1 : 3));
+  if (first == std::string::npos) return;
+  const size_t start = to.size();
+  AppendInteger(to, exponent - static_cast<int64_t>(first));
+  to.append(digits, first, digits.find_last_not_of('0') + 1 - first).push_back('\0');
+  if (negative) Invert(to, start);
+}
+
+void AppendTagged(std::string& to, Value value);
+
+// Bags and maps are equal whatever the order of their members.
+void AppendUnordered(std::string& to, std::vector<std::string> members) {
+  std::ranges::sort(members);
+  AppendInteger(to, std::ssize(members));
+  for (const std::string& member : members) to += member;
+}
+
+// A form of any non-null value that needs no end mark. As in Pig, the shorter of two tuples is the lesser.
+void AppendBody(std::string& to, Value value) {
+  const Type type = value.type();
+  std::vector<std::string> members;
+  if (HoldsInteger(type)) {
+    AppendInteger(to, value.integer());
+  } else if (HoldsReal(type)) {
+    AppendReal(to, value.real());
+  } else if (IsString(type)) {
+    AppendEscaped(to, value.bytes());
+  } else if (type == Type::kTuple) {
+    AppendInteger(to, static_cast<int64_t>(PackedValues(value.bytes()).Count()));
+    for (const Value field : PackedValues(value.bytes())) AppendTagged(to, field);
+  } else if (type == Type::kBag) {
+    BagReader reader(value);
+    for (Value tuple; reader.Next(tuple);) AppendBody(members.emplace_back(), tuple);
+    AppendUnordered(to, std::move(members));
+  } else if (type == Type::kMap) {
+    size_t position = 0;
+    for (const Value item : PackedValues(value.bytes())) {
+      AppendTagged(position++ % 2 == 0 ? members.emplace_back() : members.back(), item);
+    }
+    AppendUnordered(to, std::move(members));
+  } else {
+    AppendDecimal(to, value.bytes());
+  }
+}
+
+void AppendTagged(std::string& to, Value value) {
+  to.push_back(static_cast<char>(value.type()));
+  if (!value.is_null()) AppendBody(to, value);
+}
+
+void AppendOpenEnded(std::string& to, std::string_view bytes) {
+  if (bytes.empty() || bytes[0] == '\0') to.push_back('\0');
+  to += bytes;
+}
+
+void AppendString(std::string& to, Type type, Value value, bool open_ended) {
+  const auto append = open_ended ? AppendOpenEnded : AppendEscaped;
+  if (value.is_null()) {
+    if (!open_ended) to += kNullString;
+  } else if (IsString(type) && IsString(value.type())) {
+    append(to, value.bytes());
+  } else {
+    std::string body;
+    if (IsString(type)) {
+      to += kForeign;
+      AppendTagged(body, value);
+    } else {
+      AppendBody(body, value);
+    }
+    append(to, body);
+  }
+}
+
+bool IsOpenEnded(const KeySpec& spec, size_t part) {
+  return part + 1 == spec.size() && !spec[part].descending;
+}
+
+void AppendPart(std::string& to, const KeySpec& spec, size_t part, Value value) {
+  const Type type = spec[part].type;
+  const size_t start = to.size();
+  if (!HoldsInteger(type) && !HoldsReal(type)) {
+    AppendString(to, type, value, IsOpenEnded(spec, part));
+  } else if (value.is_null()) {
+    to.append(HoldsInteger(type) ? 1 : 8, '\0');
+  } else {
+    AppendBody(to, value);
+  }
+  if (spec[part].descending) Invert(to, start);
+}
+
+// Takes the next part off the front of `key`.
+std::string_view TakePart(const KeySpec& spec, size_t part, std::string_view& key) {
+  size_t size = key.size();
+  if (HoldsInteger(spec[part].type)) {
+    const auto head = static_cast<uint8_t>(key[0]);
+    size = head == 0 ? 1 : head >= 0x80 ? head - 0x7fU : 0x80U - head;
+  } else if (HoldsReal(spec[part].type)) {
+    size = 8;
+  } else if (!IsOpenEnded(spec, part)) {
+    // Inside a string, 00 is always followed by ff.
+    size = key.starts_with(kNullString) ? 2 : key.find(kStringEnd) + 2;
+  }
+  const std::string_view taken = key.substr(0, size);
+  key.remove_prefix(size);
+  return taken;
+}
+
+bool IsNullPart(const KeySpec& spec, size_t part, std::string_view bytes) {
+  if (HoldsInteger(spec[part].type)) return bytes[0] == '\0';
+  if (HoldsReal(spec[part].type)) return Load<uint64_t>(bytes.data()) == 0;
+  return IsOpenEnded(spec, part) ? bytes.empty() : bytes == kNullString;
+}
+
+OwnedValue DecodePart(Type type, std::string_view bytes, bool open_ended) {
+  if (HoldsInteger(type)) {
+    uint64_t bits = static_cast<uint8_t>(bytes[0]) < 0x80 ? UINT64_MAX : 0;
+    for (const char byte : bytes.substr(1)) bits = bits << 8 | static_cast<uint8_t>(byte);
+    return OwnedValue(Value::OfInteger(type, static_cast<int64_t>(bits)));
+  }
+  if (HoldsReal(type)) {
+    const uint64_t bits = Prefix64(bytes);
+    return OwnedValue(
+        Value::OfReal(type, std::bit_cast<double>((bits & kSignBit) != 0 ? bits ^ kSignBit : ~bits)));
+  }
+  if (open_ended) return OwnedValue(Value::Bytes(bytes.substr(bytes[0] == '\0' ? 1 : 0)));
+  std::string text;
+  for (size_t i = 0; i + 2 < bytes.size(); i += bytes[i] == '\0' ? 2 : 1) text += bytes[i];
+  return OwnedValue(Value::Bytes(text));
+}
+
+Type Family(Type type) {
+  if (type == Type::kText || type == Type::kNull) return Type::kBytes;
+  if (type == Type::kInt) return Type::kLong;
+  if (type == Type::kBigInteger) return Type::kBigDecimal;
+  return type == Type::kFloat ? Type::kDouble : type;
+}
+
+}  // namespace
+
+KeySpec KeyOn(const Schema& schema, std::span<const uint32_t> columns) {
+  KeySpec spec;
+  for (const uint32_t column : columns) spec.push_back({column, schema[column].type});
+  return spec;
+}
+
+bool SameEncoding(const KeySpec& a, const KeySpec& b) {
+  return std::ranges::equal(a, b, [](const KeyPart& x, const KeyPart& y) {
+    return Family(x.type) == Family(y.type) && x.descending == y.descending;
+  });
+}
+
+std::span<const std::string_view> KeyEncoder::Encode(const Batch& batch) {
+  keys_.resize(batch.rows);
+  arena_.Reset();
+  const auto encode = [&](size_t row) {
+    scratch_.clear();
+    for (size_t part = 0; part < spec_.size(); ++part) {
+      AppendPart(scratch_, spec_, part, batch.columns[spec_[part].column][row]);
+    }
+    return arena_.Copy(scratch_);
+  };
+  const bool lone = spec_.size() == 1 && !spec_[0].descending;
+  const Value* const cells = lone ? batch.columns[spec_[0].column] : nullptr;
+  if (lone && IsString(spec_[0].type)) {
+    for (size_t row = 0; row < batch.rows; ++row) {
+      const std::string_view text = cells[row].bytes();
+      keys_[row] = IsString(cells[row].type()) && !text.empty() && text[0] != '\0' ? text : encode(row);
+    }
+  } else if (lone && HoldsInteger(spec_[0].type)) {
+    char* to = arena_.Allocate(9 * batch.rows);
+    for (size_t row = 0; row < batch.rows; ++row) {
+      char* const end = cells[row].is_null() ? Store(to, '\0') : PutInteger(to, cells[row].integer());
+      keys_[row] = {std::exchange(to, end), end};
+    }
+  } else {
+    for (size_t row = 0; row < batch.rows; ++row) keys_[row] = encode(row);
+  }
+  return keys_;
+}
+
+std::string EncodeKey(const KeySpec& spec, std::span<const Value> values) {
+  TENON_CHECK(values.size() == spec.size());
+  std::string key;
+  for (size_t part = 0; part < spec.size(); ++part) AppendPart(key, spec, part, values[part]);
+  return key;
+}
+
+bool HasNullPart(const KeySpec& spec, std::string_view key) {
+  for (size_t part = 0; part < spec.size(); ++part) {
+    if (IsNullPart(spec, part, TakePart(spec, part, key))) return true;
+  }
+  return false;
+}
+
+std::vector<OwnedValue> DecodeKey(const KeySpec& spec, std::string_view key) {
+  std::vector<OwnedValue> values;
+  for (size_t part = 0; part < spec.size(); ++part) {
+    const std::string_view bytes = TakePart(spec, part, key);
+    values.push_back(IsNullPart(spec, part, bytes)
+                         ? OwnedValue()
+                         : DecodePart(spec[part].type, bytes, IsOpenEnded(spec, part)));
+  }
+  return values;
+}
+
+}  // namespace tenon

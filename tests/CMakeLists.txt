@@ -1,0 +1,33 @@
+find_package(GTest CONFIG REQUIRED)
+
+# Test code is long and runs briefly: optimising it would only slow the build.
+add_compile_options(-O0)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
+add_library(test_support STATIC ${support_sources})
+target_link_libraries(test_support PUBLIC tenon_exec GTest::gtest_main)
+
+# A program for each folder of tests: tests/exec/join becomes test_exec_join, linked with tenon_exec.
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cc)
+foreach(source ${test_sources})
+  cmake_path(GET source PARENT_PATH folder)
+  string(REPLACE "/" "_" program test_${folder})
+  if(NOT TARGET ${program})
+    string(REGEX MATCH "^[^/]+" layer ${folder})
+    add_executable(${program})
+    target_link_libraries(${program} PRIVATE test_support tenon_${layer})
+    add_test(NAME ${folder} COMMAND ${program} --gtest_brief=1 WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  endif()
+  target_sources(${program} PRIVATE ${source})
+endforeach()
+
+# End-to-end tests run the real program, which they find in $TENON.
+find_program(PYTEST pytest-3 REQUIRED)
+file(GLOB end_to_end CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} e2e/test_*.py)
+foreach(script ${end_to_end})
+  string(REGEX REPLACE "test_|\\.py$" "" name ${script})
+  add_test(NAME ${name} COMMAND ${PYTEST} -q -p no:cacheprovider ${script}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES
+                       ENVIRONMENT "TENON=$<TARGET_FILE:tenon>;TENON_SANITIZE=${TENON_SANITIZE}")
+endforeach()

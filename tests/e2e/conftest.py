@@ -1,0 +1,64 @@
+"""Runs the real program in a scratch folder."""
+
+import os
+import subprocess
+from dataclasses import dataclass
+
+import pytest
+
+PROGRAM = os.path.abspath(os.environ["TENON"])
+
+# Sizes so small that a few rows take every spilling and batch-boundary path.
+TINY = ["--tune", "batch_rows=1,operator_bytes=1,text_block_bytes=16,spill_block_bytes=64,inline_bag_bytes=16"]
+
+
+@dataclass
+class Result:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def lines(self):
+        return self.out.splitlines()
+
+
+class Tenon:
+    def __init__(self, folder):
+        self.folder = folder
+
+    def write(self, name, content):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    def __call__(self, *arguments, status=0, stdin=b"", **options):
+        """Run `tenon ARGUMENTS`, and check its exit status unless `status` is None."""
+        done = subprocess.run(
+            [PROGRAM, *map(str, arguments)],
+            input=stdin if isinstance(stdin, bytes) else stdin.encode(),
+            cwd=self.folder,
+            capture_output=True,
+            timeout=300,
+            check=False,
+            **options,
+        )
+        result = Result(done.returncode, done.stdout.decode(errors="surrogateescape"), done.stderr.decode())
+        assert status is None or result.status == status, result.err
+        return result
+
+    def peak_mib(self, *arguments):
+        """Run `tenon ARGUMENTS` to success, discarding its output. Return its peak resident memory."""
+        if os.environ.get("TENON_SANITIZE"):
+            pytest.skip("a sanitizer's own memory would be counted")
+        report = self.folder / "peak.txt"
+        command = ["/usr/bin/time", "-f", "%M", "-o", report, PROGRAM, *map(str, arguments)]
+        subprocess.run(command, cwd=self.folder, stdout=subprocess.DEVNULL, timeout=300, check=True)
+        return int(report.read_text()) / 1024
+
+
+@pytest.fixture
+def tenon(tmp_path, monkeypatch):
+    monkeypatch.delenv("TENON_STORE", raising=False)
+    return Tenon(tmp_path)

@@ -1,0 +1,67 @@
+#include "cli/summary.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+#include <ctime>
+
+#include "storage/base/words.h"
+
+namespace tenon::cli {
+namespace {
+
+constexpr int64_t kNanosecondsPerSecond = 1'000'000'000;
+
+int64_t NowNanoseconds() {
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * kNanosecondsPerSecond + now.tv_nsec;
+}
+
+// Not getrusage, whose peak survives exec and so may be that of the program that started this one.
+uint64_t PeakResidentBytes() {
+  const File status = File::Open("/proc/self/status", O_RDONLY);
+  std::string text(8 * kKiB, '\0');
+  text.resize(status.ReadAt(0, text));
+  constexpr std::string_view kField = "VmHWM:";
+  const size_t at = text.find(kField);
+  return at == std::string::npos ? 0 : std::strtoull(text.c_str() + at + kField.size(), nullptr, 10) * kKiB;
+}
+
+}  // namespace
+
+Stopwatch::Stopwatch() : start_nanoseconds_(NowNanoseconds()) {}
+
+double Stopwatch::seconds() const {
+  return static_cast<double>(NowNanoseconds() - start_nanoseconds_) / kNanosecondsPerSecond;
+}
+
+Cost Stopwatch::CostOf(Context& context) const {
+  return {seconds(), PeakResidentBytes(), context.spill().written_bytes()};
+}
+
+std::string FormatSeconds(double seconds) {
+  if (seconds < 1) return fmt::format("{:.2f} s", seconds);
+  if (seconds < 59.95) return fmt::format("{:.1f} s", seconds);
+  const int64_t whole = std::llround(seconds);
+  if (whole < 3600) return fmt::format("{} min {:02} s", whole / 60, whole % 60);
+  return fmt::format("{} h {:02} min", whole / 3600, whole / 60 % 60);
+}
+
+void PrintSummary(Context& context, std::string_view outcome, const Cost& cost) {
+  std::string text;
+  for (const Tally::Entry& entry : context.tally().Entries()) {
+    text += fmt::format("{}: {} {}", Printable(entry.subject), FormatCount(entry.count), entry.event);
+    if (!entry.example.empty()) text += fmt::format(" (first: {})", Printable(entry.example));
+    text += '\n';
+  }
+  text += fmt::format("{} in {}; peak memory {}, {} spilled\n", outcome, FormatSeconds(cost.seconds),
+                      FormatBytes(cost.peak_memory_bytes),
+                      cost.spilled_bytes == 0 ? "nothing" : FormatBytes(cost.spilled_bytes));
+  std::fputs(text.c_str(), stderr);
+}
+
+}  // namespace tenon::cli

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "exec/table/target.h"
+#include "storage/store/store.h"
+
+namespace tenon {
+
+enum class LoadMode : uint8_t {
+  kCreate,   // the name must be new
+  kReplace,  // these two also create
+  kAppend,
+};
+
+struct LoadSpec {
+  std::string name;  // no '@'
+  LoadMode mode = LoadMode::kCreate;
+
+  // Of the rows to come. Columns need distinct names, and may have any type but tuple, bag and map. An append
+  // pairs them with the relation's by name.
+  Schema schema;
+
+  // Positions in `schema`. If empty, an append takes the relation's key, and a new relation keeps its rows in
+  // the order in which they came.
+  std::vector<uint32_t> key;
+
+  // Where the rows come from, for `describe`. Unless `force` is set, an append refuses any that is a file
+  // whose contents the relation already holds.
+  std::vector<std::string> sources;
+  bool force = false;
+
+  // How the user asks for the other modes, for the error when kCreate finds the name taken.
+  std::string other_modes = "add --append to add rows to it, or --replace to start it anew";
+};
+
+// Sorts rows into the store. Commit publishes them in one atomic step; until then nothing shows.
+//
+// Making it waits for the store's writer lock, which it holds until it commits or is destroyed, and throws if
+// `spec` does not fit the store. The rows may come from the relation itself.
+TargetPtr MakeLoadTarget(RelationStore& store, LoadSpec spec);
+
+}  // namespace tenon

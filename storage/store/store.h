@@ -1,0 +1,51 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tenon {
+
+class Snapshot;
+class StoreWriter;
+struct Relation;
+
+// A folder of relations. Making the handle touches nothing, and only a writer creates the folder. Any number
+// of processes may read beside one writer, and one process may do both, even to one relation. Thread-safe.
+//
+// Names are given without their '@'.
+class RelationStore {
+ public:
+  // `on_wait` is given a line for the user before this process waits for another's writer.
+  explicit RelationStore(std::string folder, std::function<void(std::string_view)> on_wait = {});
+
+  const std::string& folder() const { return folder_; }
+
+  // The catalog as it is now, by name. A folder that does not exist has no relations.
+  std::vector<Relation> List() const;
+  std::optional<Relation> Find(std::string_view name) const;
+
+  // Like Find, but throws an Error that names the nearest relation if there is none.
+  Relation Get(std::string_view name) const;
+
+  // The relation as it is now, whatever is committed later. Throws as Get does.
+  std::shared_ptr<const Snapshot> Read(std::string_view name) const;
+
+  // Makes this process the store's only writer, waiting if need be, for as long as any copy of the result
+  // lives. A job that replaces a relation which it also reads calls this before it reads.
+  std::shared_ptr<StoreWriter> Write();
+
+ private:
+  std::string folder_;
+  std::function<void(std::string_view)> on_wait_;
+  std::mutex mutex_;
+  std::weak_ptr<StoreWriter> writer_;
+};
+
+using StorePtr = std::shared_ptr<RelationStore>;
+
+}  // namespace tenon

@@ -1,0 +1,23 @@
+#pragma once
+
+// Pig's built-in functions, by name. Names are case sensitive, and may start with "org.apache.pig.builtin.".
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "exec/expr/expr.h"
+
+namespace tenon {
+
+bool IsFunction(std::string_view name);
+
+// Every name, sorted, for completion and suggestions.
+std::vector<std::string> FunctionNames();
+
+// A call of the overload that best fits `arguments`, with their implicit casts. `options` are those of a
+// DEFINE, as in `DEFINE bottom TOP('ASC')`. Throws an Error with no location if the name is unknown, with the
+// nearest that is known, or if no overload fits, with those that exist.
+ExprPtr CallFunction(std::string_view name, Exprs arguments, const std::vector<std::string>& options = {});
+
+}  // namespace tenon

@@ -1,0 +1,35 @@
+#pragma once
+
+// Values as Pig prints and reads them: (1,a) for a tuple, {(1),(2)} for a bag, [k#1] for a map, numbers in
+// Java's notation, and nothing for null. Nothing is quoted or escaped.
+
+#include <string>
+#include <string_view>
+
+#include "storage/data/buffer.h"
+#include "storage/data/value.h"
+#include "storage/text/text_buffer.h"
+
+namespace tenon {
+
+// A ValuePrinter that takes nulls and strings too. A spilled bag streams through `out`.
+void PrintPigValue(Value value, TextBuffer& out);
+
+// The same, for a message or a constant.
+std::string PigText(Value value);
+
+// Each row as a tuple on a line of its own, as DUMP prints it.
+class PigTupleFormat final : public RowFormat {
+ public:
+  void Print(const Batch& batch, TextBuffer& out) const override;
+};
+
+// How deep tuples, bags and maps may nest in text.
+inline constexpr size_t kMaxPigTextDepth = 100;
+
+// What Pig makes of a bytearray when it casts it to the type of `field`: null if it is not of that type. A
+// field inside a tuple, bag or map is null likewise. The result may view `text` or `arena`. Throws an Error
+// if the text nests deeper than kMaxPigTextDepth.
+Value ParsePigValue(std::string_view text, const Field& field, Arena& arena);
+
+}  // namespace tenon

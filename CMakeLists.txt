@@ -33,7 +33,9 @@ tenon_layer(cli
   PRIVATE CLI11::CLI11 PkgConfig::libedit PkgConfig::utf8proc nlohmann_json::nlohmann_json)
 
 add_executable(tenon cli/main.cc)
-target_link_libraries(tenon PRIVATE tenon_cli)
+# Linked whole, because nothing refers to a command: each registers itself.
+target_link_libraries(tenon PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,tenon_cli>)
+set_source_files_properties(cli/command_help.cc PROPERTIES COMPILE_DEFINITIONS TENON_VERSION="${PROJECT_VERSION}")
 install(TARGETS tenon)
 
 if(BUILD_TESTING)

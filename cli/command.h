@@ -32,9 +32,10 @@ struct Flag {
     kNowhere,
   };
 
-  // Spellings, with commas between: "-o,--output". Pig's "-param", a word after one dash, is allowed.
+  // Spellings, with commas between: "-o,--output". A long one may be typed with one dash or two,
+  // as Pig's are; it is shown as it is spelt here.
   std::string names;
-  // What help calls its value; empty for a switch. FILE and DIR are completed as such.
+  // What help calls its value; empty for a switch.
   std::string value;
   std::string help;                  // one short line, with no full stop
   std::vector<std::string> choices;  // if any, other values are refused; help lists them
@@ -64,7 +65,7 @@ struct Example {
 };
 
 // Where `tenon --help` lists a command.
-enum class Section : uint8_t { kJoin, kStore, kPig, kTools };
+enum class Section : uint8_t { kJoin, kStore, kPig, kTools, kHidden };
 
 struct Command {
   std::string name;
@@ -81,16 +82,29 @@ struct Command {
 
   // Whether these arguments start a shell, in which Ctrl-C ends a statement and not the process.
   bool (*is_shell)(const Arguments& arguments) = nullptr;
+
+  // `groups`, then the common flags.
+  std::vector<FlagGroup> AllGroups() const;
 };
 
 // Adds a command to the program, when defined at namespace scope. `define` is not called before main.
 class Registration {
  public:
   explicit Registration(Command (*define)()) noexcept;
+
+ private:
+  friend const std::vector<Command>& Commands();
+
+  Command (*define_)();
+  const Registration* older_;
 };
 
 // All of them, in the order of the help.
 const std::vector<Command>& Commands();
+
+// For an unknown name the first gives null, and the second throws an Error that suggests the nearest.
+const Command* FindCommand(std::string_view name);
+const Command& CommandNamed(std::string_view name);
 
 // What every command takes, before or after its name.
 const FlagGroup& CommonFlags();

@@ -17,6 +17,8 @@ namespace tenon::cli {
 // flag.
 class Arguments {
  public:
+  static constexpr double kLargestNumber = 1e300;
+
   struct Given {
     std::vector<std::string> spellings;
     std::vector<std::string> values;  // one per occurrence; empty strings for a switch
@@ -33,16 +35,16 @@ class Arguments {
 
   bool Has(std::string_view flag) const { return !Values(flag).empty(); }
   const std::vector<std::string>& Values(std::string_view flag) const;
-  std::optional<std::string> Text(std::string_view flag) const;
+  std::optional<std::string> Text(std::string_view flag) const;  // the last value
 
-  // The values of every occurrence, split at commas. `\,` is a comma within an item.
+  // The values of every occurrence, split at commas.
   std::vector<std::string> List(std::string_view flag) const;
 
   // A whole number: 2500000, 2_500_000, 2,500,000 or 2.5M (k, M and G are powers of 1000).
   std::optional<uint64_t> Count(std::string_view flag, uint64_t least = 0, uint64_t most = UINT64_MAX) const;
 
   // A finite decimal number.
-  std::optional<double> Number(std::string_view flag, double least = 0, double most = 1e300) const;
+  std::optional<double> Number(std::string_view flag, double least = 0, double most = kLargestNumber) const;
 
   // The one of `flags` that was given, if any. Throws if several were.
   std::optional<std::string_view> OneOf(std::initializer_list<std::string_view> flags) const;
@@ -53,6 +55,9 @@ class Arguments {
   std::vector<std::string> operands_;
   std::vector<Given> flags_;
 };
+
+// `\,` is a comma within an item.
+std::vector<std::string> SplitAtCommas(std::string_view text);
 
 // Reads a limit on memory, such as 256M, 1.5GiB or 50%, and refuses one below the least.
 size_t ParseMemoryLimit(std::string_view text);
@@ -80,7 +85,7 @@ class Invocation : public Arguments {
 // Writes all of `text` to standard output, unbuffered. Throws OutputClosed, or Error if the disk is full.
 void PrintOut(std::string_view text);
 
-// The most resident memory that this process has held.
+// The most resident memory that this program has held.
 uint64_t PeakMemoryBytes();
 
 }  // namespace tenon::cli

@@ -1,1 +1,83 @@
-int main() { return 2; }
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <new>
+#include <optional>
+
+#include "cli/command_help.h"
+#include "cli/command_line.h"
+#include "storage/base/error.h"
+#include "storage/base/words.h"
+#include "storage/data/buffer.h"
+
+namespace tenon::cli {
+namespace {
+
+constexpr int kFailure = 2;
+
+// A closed standard stream's number would go to the next file opened, and messages would then land in data.
+// What holds its place fails on use, as the closed stream would have.
+void HoldStandardStreams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (::fcntl(stream, F_GETFD) < 0) ::open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+  }
+}
+
+// A reader of the store keeps every table file open.
+void RaiseOpenFileLimit() {
+  if (rlimit limit{}; ::getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+    limit.rlim_cur = limit.rlim_max;
+    ::setrlimit(RLIMIT_NOFILE, &limit);
+  }
+}
+
+int Run(std::vector<std::string> words, std::optional<Interrupts>& interrupts) {
+  auto [command, arguments] = ParseCommandLine(std::move(words));
+  if (arguments.Has("--version")) {
+    PrintOut(VersionLine());
+    return 0;
+  }
+  if (arguments.Has("--help")) {
+    PrintOut(command == nullptr ? ProgramHelp() : CommandHelp(*command));
+    return 0;
+  }
+  const bool shell = command->is_shell != nullptr && command->is_shell(arguments);
+  interrupts.emplace(shell ? Interrupts::CtrlC::kEndsStatement : Interrupts::CtrlC::kEndsProcess);
+  return command->run(Invocation(std::move(arguments), *interrupts));
+}
+
+int Fail(const Error& error) {
+  std::fputs(error.Report().c_str(), stderr);
+  return kFailure;
+}
+
+int RunAndReport(std::vector<std::string> words, std::optional<Interrupts>& interrupts) {
+  try {
+    return Run(std::move(words), interrupts);
+  } catch (const OutputClosed&) {
+    return 0;
+  } catch (const Cancelled&) {
+    return kFailure;
+  } catch (const Error& error) {
+    return Fail(error);
+  } catch (const std::bad_alloc&) {
+    return Fail(Error("the system refused more memory").Help("set --memory below what the system allows"));
+  } catch (const std::exception& error) {  // a library's, such as a thread that could not start
+    return Fail(Error("{}", Printable(error.what(), 1000)));
+  }
+}
+
+}  // namespace
+}  // namespace tenon::cli
+
+int main(int count, char** words) {
+  tenon::TuneAllocator();
+  tenon::cli::HoldStandardStreams();
+  tenon::cli::RaiseOpenFileLimit();
+  std::optional<tenon::Interrupts> interrupts;
+  const int status = tenon::cli::RunAndReport({words + 1, words + count}, interrupts);
+  if (interrupts) interrupts->DieIfSignalled();
+  return status;
+}

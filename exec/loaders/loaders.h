@@ -1,0 +1,68 @@
+#pragma once
+
+// Pig's load and store functions, by name. The Errors thrown here have no place: the binder gives them one.
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "exec/table/table.h"
+#include "exec/table/target.h"
+#include "storage/base/function_ref.h"
+
+namespace tenon {
+
+// What follows USING.
+struct StorageCall {
+  std::string function = "PigStorage";  // with or without its Java package
+  std::vector<std::string> arguments;   // with the script's own escapes undone
+};
+
+// The functions' names without packages, for suggestions and completion.
+std::vector<std::string> StorageFunctionNames();
+
+// Splits what follows LOAD at the commas that are outside a glob's braces.
+std::vector<std::string> SplitLocations(std::string_view locations);
+
+struct LoadRequest {
+  StorageCall call;
+  std::vector<std::string> paths;  // local files, folders and globs
+  std::optional<Schema> schema;    // the AS clause
+};
+
+struct Load {
+  // If `schema` is set, the table has a column for each of its fields. A column's type is the field's, or
+  // else the binder must cast it: most loaders give kBytes. Without a schema the table has one kTuple column,
+  // which holds each row at its own width.
+  TablePtr table;
+
+  // The AS clause, else the schema in the call's arguments, else the one that was stored with the data.
+  std::optional<Schema> schema;
+};
+
+// Checks the call, and reads a stored schema if there is one by now. The table looks for its files only when
+// it is estimated or scanned, so an earlier STORE may yet write them. `parse_schema` reads "a:int,
+// b:chararray".
+Load OpenLoad(const LoadRequest& request, FunctionRef<Schema(std::string_view)> parse_schema);
+
+// Whether a STORE with this call leaves a schema for later LOADs to find.
+bool StoresSchema(const StorageCall& call);
+
+struct StoreRequest {
+  StorageCall call;
+  std::string path;  // a local folder
+
+  // The relation's, unfused and with the names that Pig shows. Without one, the rows must be delivered as one
+  // kTuple column.
+  std::optional<Schema> schema;
+};
+
+// A folder with a part file and _SUCCESS, which appears whole on Commit or not at all. Checks the call now,
+// and touches no file before Write, which fails at once if the folder exists and may not be overwritten.
+TargetPtr MakeStoreTarget(StoreRequest request);
+
+// Rows on standard output as DUMP shows them. With `whole_tuples`, each row is one kTuple column.
+TargetPtr MakeDumpTarget(bool whole_tuples);
+
+}  // namespace tenon

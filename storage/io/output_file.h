@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "storage/base/file.h"
+#include "storage/io/stream.h"
+
+namespace tenon {
+
+class Compressor;
+
+// A file that appears whole or not at all, however the process ends: until Commit it has no name, and a file
+// that it replaces is untouched, so it may be an input. It takes that file's permissions, and a symbolic link
+// is followed. A pipe, a device or a descriptor such as /dev/stdout is written directly.
+//
+// Writes are not buffered. A name that ends in .gz, .zst, .bz2 or .xz has them compressed.
+class OutputFile final : public OutputStream {
+ public:
+  // "-" is standard output. Throws Error now if the file could not be published later.
+  explicit OutputFile(const std::string& path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile() override;
+
+  const std::string& name() const { return file_->name(); }
+  bool is_terminal() const;
+
+  void Write(std::string_view bytes) override;
+
+  // Ends the writing, which is the last step that needs room on the disk. Commit does it if need be.
+  void Finish();
+  void Commit();
+
+ private:
+  void Stage(const std::string& path);
+  void Link(const std::string& path) const;
+
+  std::optional<File> file_;
+  std::unique_ptr<Compressor> compressor_;
+  std::string destination_;  // empty if written directly
+  std::string temporary_;    // the name it has meanwhile, if any
+  bool replaces_ = false;
+};
+
+}  // namespace tenon

@@ -1,0 +1,46 @@
+#pragma once
+
+// Columns whose type the user has declared with --types: reading their fields, and writing their values.
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "storage/data/buffer.h"
+#include "storage/data/value.h"
+#include "storage/text/text_buffer.h"
+
+namespace tenon {
+
+struct DeclaredColumn {
+  std::string column;  // a name or a position, as the user gave it
+  Type type;
+};
+
+// Reads "id:long,price:decimal". Throws Error for anything else.
+std::vector<DeclaredColumn> ParseTypeList(std::string_view list);
+
+// The name by which --types knows a type that is not nested: "text" for kText, "decimal" for kBigDecimal.
+std::string_view DeclaredTypeName(Type type);
+
+// What the user has said of the spellings that a field cannot settle by itself.
+struct Spelling {
+  enum class DecimalMark : uint8_t { kUnstated, kPoint, kComma };
+  enum class DateOrder : uint8_t { kUnstated, kDayFirst, kMonthFirst };
+
+  std::vector<std::string> nulls;  // such as \N
+  DecimalMark decimal_mark = DecimalMark::kUnstated;
+  DateOrder date_order = DateOrder::kUnstated;
+};
+
+// Converts one field, without its quotes, to `type`. An empty field gives null. Returns nullptr; or, if the
+// field does not fit, the cause and the remedy, to follow "'1.6' is not a valid int: ". Nothing is rounded or
+// guessed. The value may view `text` or `arena`.
+[[nodiscard]] const char* ParseDeclared(Type type, std::string_view text, const Spelling& spelling,
+                                        Arena& arena, Value& value);
+
+// The ValuePrinter for the plain form of every type that can be declared, which ParseDeclared reads back:
+// -12, 1.5, true, 2024-01-31, 2024-01-31T09:30:00Z.
+void PrintDeclared(Value value, TextBuffer& out);
+
+}  // namespace tenon

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "storage/text/text_buffer.h"
+
+namespace tenon {
+
+// Rows as JSON lines: an object for each row, keyed by the schema's names. No column may be fused.
+//
+// Text is a string, whatever it looks like; numbers and booleans of a declared type are bare. A bag is an
+// array, of any size, and a map an object. A tuple is an object if its Field has children with names, else an
+// array.
+class JsonFormat final : public RowFormat {
+ public:
+  // `printer` spells numbers and dates.
+  JsonFormat(const Schema& schema, ValuePrinter printer);
+
+  void Print(const Batch& batch, TextBuffer& out) const override;
+
+ private:
+  struct Shape {
+    std::string key;  // ready to print: "name":
+    std::vector<Shape> children;
+    bool named_children = false;
+  };
+
+  static Shape ShapeOf(std::string_view name, const Schema& children);
+  void PrintValue(Value value, const Shape& shape, TextBuffer& out) const;
+  void PrintTuple(Value tuple, const Shape& shape, TextBuffer& out) const;
+
+  Shape row_;
+  ValuePrinter printer_;
+};
+
+// `text`, which is UTF-8, in quotes and with JSON's escapes.
+void PrintJsonString(std::string_view text, TextBuffer& out);
+
+}  // namespace tenon

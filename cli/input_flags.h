@@ -1,0 +1,64 @@
+#pragma once
+
+// The flags that say how to read inputs, and the inputs that they open.
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cli/command.h"
+#include "exec/table/table.h"
+
+namespace tenon {
+class RejectsFile;
+}
+
+namespace tenon::cli {
+
+// For a command with one input. They include --null, for columns of a declared type.
+FlagGroup InputFlags();
+
+// For a command with several: each flag also has a --left- form for the first input and a --right- form for
+// the others. If the command has a --null of its own, columns of a declared type heed it.
+FlagGroup SidedInputFlags();
+
+// The character that `text`, the value of `flag`, stands for: itself, or "\t", "tab", "comma" and the like.
+char ParseDelimiter(std::string_view text, std::string_view flag);
+
+struct Input {
+  TablePtr table;
+  char delimiter = ',';
+  bool has_header = true;
+};
+
+// Opens a command's inputs. `call` and `context` must outlive it and its tables.
+class Inputs {
+ public:
+  Inputs(const Invocation& call, Context& context);
+
+  // Every operand in order: each a file, a glob, a folder, a pipe, "-" or @NAME. The first input's key is
+  // `left_key` and the others' is `right_key`. A key is names or positions, as for ResolveColumns, and may be
+  // empty; it shows where a file's header is.
+  std::vector<Input> OpenEach(const std::vector<std::string>& operands,
+                              const std::vector<std::string>& left_key,
+                              const std::vector<std::string>& right_key);
+
+  // All of `operands` as one input.
+  Input OpenAsOne(const std::vector<std::string>& operands, const std::vector<std::string>& key);
+
+  // Publishes the --rejects files. Call it once the job has succeeded.
+  void Commit();
+
+ private:
+  class SideFlags;
+
+  Input Open(const std::vector<std::string>& operands, const SideFlags& flags,
+             const std::vector<std::string>& key);
+  std::shared_ptr<RejectsFile> Rejects(const std::string& path);
+
+  const Invocation& call_;
+  Context& context_;
+  std::vector<std::pair<std::string, std::shared_ptr<RejectsFile>>> rejects_;
+};
+
+}  // namespace tenon::cli

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <vector>
+
+#include "exec/functions/aggregate.h"
+#include "exec/runtime/context.h"
+#include "exec/runtime/source.h"
+#include "storage/key/key.h"
+
+namespace tenon {
+
+struct Measure {
+  Aggregate aggregate;
+  uint32_t column = 0;  // of the input; COUNT_STAR reads none
+  Field result;
+
+  bool reads_column() const { return aggregate.kind != Aggregate::Kind::kCountStar; }
+};
+
+struct Aggregation {
+  KeySpec key;  // ascending
+  std::vector<Measure> measures;
+  bool nans_apart = false;  // each row whose key starts with NaN is a group of its own
+};
+
+// A row for each key of `input`, in key order: the key's values, then each measure's result. It holds at most
+// `memory_bytes`, however many keys there are.
+SourcePtr AggregateRows(Context& context, SourcePtr input, Aggregation aggregation, size_t memory_bytes);
+
+}  // namespace tenon

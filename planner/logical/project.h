@@ -1,0 +1,23 @@
+#pragma once
+
+#include "planner/logical/computing.h"
+
+namespace tenon::plan {
+
+// A column for each expression, with the expression's field. Bare columns cost nothing, and stay fused.
+NodePtr Project(NodePtr input, Exprs exprs);
+
+// A bare reference to each column of `schema`.
+Exprs ColumnsOf(const Schema& schema);
+
+class ProjectNode final : public ComputingNode {
+ public:
+  ProjectNode(NodePtr input, const Exprs& exprs);
+
+  NodePtr With(NodePtr input, Exprs exprs) const override;
+  std::string Describe() const override;
+  Narrowed Narrow(const Needs& needs) const override;
+  SourcePtr Lower(Lowering& lowering) const override;
+};
+
+}  // namespace tenon::plan

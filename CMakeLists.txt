@@ -3,7 +3,8 @@ project(tenon VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Joins delimited data far larger than memory, on one machine")
 
 option(BUILD_TESTING "Build the tests" ON)
-option(TENON_BENCHMARKS "Build the kernel benchmarks" OFF)
+option(TENON_BENCHMARKS "Offer the kernel benchmarks, as the target kernels" OFF)
+option(TENON_FUZZ "Link the fuzz targets with libFuzzer (Clang only)" OFF)
 option(TENON_WERROR "Treat warnings as errors" OFF)
 set(TENON_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 
@@ -36,7 +37,8 @@ add_executable(tenon cli/main.cc)
 # Linked whole, because nothing refers to a command: each registers itself.
 target_link_libraries(tenon PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,tenon_cli>)
 set_source_files_properties(cli/command_help.cc PROPERTIES COMPILE_DEFINITIONS TENON_VERSION="${PROJECT_VERSION}")
-install(TARGETS tenon)
+
+include(cmake/Package.cmake)
 
 if(BUILD_TESTING)
   enable_testing()

@@ -21,6 +21,19 @@ foreach(source ${test_sources})
   target_sources(${program} PRIVATE ${source})
 endforeach()
 
+# tests/fuzz/chunk.cc becomes fuzz_chunk. Without libFuzzer it is only compiled, so that it cannot rot.
+file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.cc)
+foreach(source ${fuzz_sources})
+  cmake_path(GET source STEM name)
+  if(TENON_FUZZ)
+    add_executable(fuzz_${name} ${source})
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz_${name} OBJECT ${source})
+  endif()
+  target_link_libraries(fuzz_${name} PRIVATE test_support tenon_planner)
+endforeach()
+
 # End-to-end tests run the real program, which they find in $TENON.
 find_program(PYTEST pytest-3 REQUIRED)
 file(GLOB end_to_end CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} e2e/test_*.py)

@@ -1,0 +1,28 @@
+include(GNUInstallDirs)
+
+# The program prints its own manual page and completion scripts.
+function(tenon_install_printed file folder)
+  set(path ${PROJECT_BINARY_DIR}/share/${file})
+  add_custom_command(TARGET tenon POST_BUILD
+                     COMMAND ${CMAKE_COMMAND} -E make_directory ${PROJECT_BINARY_DIR}/share
+                     COMMAND tenon ${ARGN} > ${path})
+  install(FILES ${path} DESTINATION ${folder})
+endfunction()
+
+install(TARGETS tenon)
+tenon_install_printed(tenon.1 ${CMAKE_INSTALL_MANDIR}/man1 manual)
+tenon_install_printed(tenon ${CMAKE_INSTALL_DATADIR}/bash-completion/completions completion bash)
+tenon_install_printed(_tenon ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions completion zsh)
+tenon_install_printed(tenon.fish ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d completion fish)
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The tenon project")
+set(CPACK_PACKAGE_DESCRIPTION "It has a command line for joins and diffs, a store, and Pig Latin.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION database)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS tzdata)
+include(CPack)

@@ -111,6 +111,14 @@ class RowMaker {
     return Dice(~shop_.seed, ShopTable::kItems, row).Below(orders_ + orders_ / 10);
   }
 
+  uint64_t OrderOfEvent(uint64_t row) const {
+    Dice dice(~shop_.seed, ShopTable::kEvents, row);
+    if (dice.Chance(shop_.skew)) return 0;
+    // Each doubling of the order's number gets the same share.
+    const uint64_t least = uint64_t{1} << dice.Below(std::bit_width(orders_));
+    return (least + dice.Below(least)) % orders_;
+  }
+
   // What revised makes of an order. The rows that it adds are kept.
   Fate FateOf(uint64_t order) const {
     if (order >= orders_) return Fate::kKept;
@@ -177,13 +185,7 @@ class RowMaker {
   }
 
   void PrintEvent(uint64_t row, Dice& dice, Pen& pen) const {
-    uint64_t order = 0;
-    if (!dice.Chance(shop_.skew)) {
-      // Each doubling of the order's number gets the same share.
-      const uint64_t least = uint64_t{1} << dice.Below(std::bit_width(orders_));
-      order = (least + dice.Below(least)) % orders_;
-    }
-    PrintOrderId(order, pen);
+    PrintOrderId(OrderOfEvent(row), pen);
     pen.Number(row);
     PrintDay(dice, pen);
     pen.Digits<16>(dice.Bits(), 16);
@@ -245,6 +247,21 @@ uint64_t CountRows(Context& context, uint64_t rows, Predicate counts) {
   return total;
 }
 
+// With a bit for each order, and as many passes over the events as the memory requires.
+uint64_t CountOrdersWithEvents(Context& context, const RowMaker& maker, uint64_t events) {
+  const uint64_t window = std::min<uint64_t>(maker.orders(), context.settings().operator_bytes * 8);
+  uint64_t count = 0;
+  for (uint64_t first = 0; first < maker.orders(); first += window) {
+    std::vector<std::atomic<uint8_t>> seen(window / 8 + 1);
+    count += CountRows(context, events, [&](uint64_t event) {
+      const uint64_t index = maker.OrderOfEvent(event) - first;
+      const uint8_t bit = 1 << index % 8;
+      return index < window && (seen[index / 8] & bit) == 0 && (seen[index / 8].fetch_or(bit) & bit) == 0;
+    });
+  }
+  return count;
+}
+
 }  // namespace
 
 uint64_t Shop::Rows(ShopTable table) const {
@@ -273,6 +290,7 @@ uint64_t WriteShopTable(Context& context, const Shop& shop, ShopTable table, Out
 ShopAnswers CountShopAnswers(Context& context, const Shop& shop) {
   const RowMaker maker(shop);
   const uint64_t items = shop.Rows(ShopTable::kItems);
+  const uint64_t events = shop.Rows(ShopTable::kEvents);
   const auto count_fate = [&](Fate fate) {
     return CountRows(context, maker.orders(), [&](uint64_t order) { return maker.FateOf(order) == fate; });
   };
@@ -282,7 +300,8 @@ ShopAnswers CountShopAnswers(Context& context, const Shop& shop) {
   };
   return {.items_orders = CountRows(context, items, has_order),
           .items_parts = items,
-          .events_orders = shop.Rows(ShopTable::kEvents),
+          .events_orders = events,
+          .events_orders_full = events + maker.orders() - CountOrdersWithEvents(context, maker, events),
           .items_orders_revised = CountRows(context, items, has_both),
           .added = shop.Rows(ShopTable::kRevised) - maker.orders(),
           .removed = count_fate(Fate::kRemoved),

@@ -45,11 +45,12 @@ inline constexpr size_t kShopRowBytes = 96;
 // Writes the header and the rows, and returns the number of rows. Each adds kShopRowBytes to the progress.
 uint64_t WriteShopTable(Context& context, const Shop& shop, ShopTable table, OutputStream& out);
 
-// The numbers of rows that inner joins of the tables, and the diff of orders with revised, must find.
+// The numbers of rows that joins of the tables, and the diff of orders with revised, must find.
 struct ShopAnswers {
   uint64_t items_orders = 0;
   uint64_t items_parts = 0;
   uint64_t events_orders = 0;
+  uint64_t events_orders_full = 0;  // the full outer join
   uint64_t items_orders_revised = 0;
   uint64_t added = 0;
   uint64_t removed = 0;

@@ -7,7 +7,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 # What each folder may include, besides itself.
-BELOW = {
+BELOW: dict[str, list[str]] = {
     "storage": [],
     "exec": ["storage"],
     "planner": ["exec", "storage"],

@@ -1,0 +1,78 @@
+#pragma once
+
+// Where things lie in a store: its files, and its keys in RocksDB. layout.cc draws both.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "storage/base/file.h"
+#include "storage/store/database.h"
+#include "storage/store/relation.h"
+
+namespace tenon {
+
+inline constexpr unsigned kStoreFormat = 1;
+
+inline std::string LockPath(const std::string& folder) { return folder + "/tenon.lock"; }
+inline std::string DataPath(const std::string& folder) { return folder + "/data"; }
+inline std::string StagingPath(const std::string& folder) { return folder + "/staging"; }
+
+// Makes an empty database at `path`, ready to be renamed to DataPath.
+void CreateData(const std::string& path, const StoreSubject& subject);
+
+// Keeps readers from opening the database while the writer changes it, which RocksDB leaves undefined. Either
+// side holds it for milliseconds.
+class Gate {
+ public:
+  enum class Side : uint8_t { kReader, kWriter };
+
+  // Waits for the gate. Nothing if no commit has been made there yet, or the folder does not exist. Throws if
+  // the folder is something else, or of a newer format.
+  static std::optional<Gate> Enter(const StoreSubject& subject, Side side);
+
+ private:
+  explicit Gate(File file) : file_(std::move(file)) {}
+  File file_;
+};
+
+// The catalog in an open database, which must outlive it.
+class Catalog {
+ public:
+  // Throws if commits that were once complete are missing. Make it inside the gate.
+  explicit Catalog(const Database& database);
+
+  // How many commits the store has seen.
+  uint64_t commits() const { return commits_; }
+
+  std::vector<Relation> List() const;
+  std::optional<Relation> Find(std::string_view name) const;
+
+  // Writes the file that makes commit number `commit`: it stores `relation`, if given, and removes `dropped`.
+  static void WriteChange(SstWriter& file, uint64_t commit, const Relation* relation,
+                          std::vector<std::string> dropped);
+
+  // Records, outside RocksDB, that `commit` is durable.
+  static void Witness(const std::string& folder, uint64_t commit);
+
+ private:
+  Relation Decode(std::string_view name, std::string_view bytes) const;
+
+  const Database& database_;
+  uint64_t commits_ = 0;
+};
+
+// Chunk keys and fences keep no more of a join key than this.
+inline constexpr size_t kLongestChunkBound = 256;
+
+// Below every chunk key of the load, and above those of earlier loads.
+std::string LoadPrefix(uint32_t load);
+
+// Not above the key of the first chunk of `load` that has a row at or past `join_key`.
+std::string ChunkSeekKey(uint32_t load, std::string_view join_key);
+
+std::string ChunkKey(uint32_t load, std::string_view last_join_key, uint32_t part, uint32_t index);
+
+}  // namespace tenon

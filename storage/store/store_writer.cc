@@ -1,0 +1,247 @@
+// A commit is one ingestion, which carries the new chunks and the catalog's change together, and which
+// RocksDB records as one atomic group in its MANIFEST. Before it, the new files are in staging, or in a
+// column family that no entry names. After it, the superseded ones are in a family or a load that no entry
+// names. So a crash on either side leaves only things that nothing refers to, and Tidy removes exactly those.
+//
+// RocksDB is open for writing only for that step, inside the gate. Sorting and encoding need just the lock.
+
+#include "storage/store/store_writer.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <filesystem>
+
+#include "storage/base/words.h"
+#include "storage/store/layout.h"
+
+namespace tenon {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr size_t kMostCatalogFiles = 3;
+
+// Like mkdir -p, but durable. Returns whether it made `folder` itself.
+bool MakeFolders(const fs::path& folder) {
+  if (!folder.has_filename()) return folder.has_relative_path() && MakeFolders(folder.parent_path());
+  if (::access(folder.c_str(), F_OK) == 0) return false;
+  MakeFolders(folder.parent_path());
+  if (::mkdir(folder.c_str(), 0777) != 0) {
+    if (errno == EEXIST) return false;
+    throw SystemError("create the store", folder.string());
+  }
+  File::Open(folder / "..", O_RDONLY).Sync();
+  return true;
+}
+
+// RocksDB starts a log each time it is opened for writing, and never removes one that stayed empty; nor the
+// options that it was writing when it died.
+void RemoveLitter(const std::string& data) {
+  std::error_code error;
+  for (fs::directory_iterator entry(data, error), end; entry != end; entry.increment(error)) {
+    const fs::path extension = entry->path().extension();
+    if (extension == ".dbtmp" || (extension == ".log" && entry->file_size(error) == 0)) {
+      ::unlink(entry->path().c_str());
+    }
+  }
+}
+
+std::string EntryOf(const std::optional<Relation>& relation) { return relation ? relation->Encode() : ""; }
+
+}  // namespace
+
+StagedFile::~StagedFile() {
+  if (!path_.empty()) ::unlink(path_.c_str());
+}
+
+struct StoreWriter::Change {
+  std::optional<Relation> relation;
+  std::optional<Relation> before;
+  std::vector<std::string> files;
+  std::vector<std::string> dropped;
+};
+
+StoreWriter::StoreWriter(std::string folder, const std::function<void(std::string_view)>& on_wait)
+    : folder_(std::move(folder)), lock_(Lock(on_wait)) {
+  const std::string staging = StagingPath(folder_);
+  std::error_code error;
+  fs::remove_all(staging, error);
+  if (::mkdir(staging.c_str(), 0700) != 0) throw SystemError("create", staging);
+}
+
+File StoreWriter::Lock(const std::function<void(std::string_view)>& on_wait) {
+  while (true) {
+    Gate::Enter({folder_}, Gate::Side::kReader);  // refuses a folder that is not ours to write in
+    made_folder_ |= MakeFolders(folder_);
+    File lock = File::Open(LockPath(folder_), O_RDWR | O_CREAT);
+    if (::flock(lock.descriptor(), LOCK_EX | LOCK_NB) != 0) {
+      if (errno == EWOULDBLOCK && on_wait) {
+        on_wait(fmt::format("waiting for another process to finish writing to {}", Printable(folder_)));
+      }
+      if (TEMP_FAILURE_RETRY(::flock(lock.descriptor(), LOCK_EX)) != 0)
+        throw SystemError("lock", lock.name());
+    }
+    // A first writer that commits nothing takes its lock file with it.
+    struct stat status{};
+    if (::fstat(lock.descriptor(), &status) != 0) throw SystemError("examine", lock.name());
+    if (status.st_nlink > 0) return lock;
+  }
+}
+
+StoreWriter::~StoreWriter() {
+  std::error_code error;
+  fs::remove_all(StagingPath(folder_), error);
+  if (error || fs::exists(DataPath(folder_), error) || error) return;
+  ::unlink(lock_.name().c_str());
+  if (made_folder_) ::rmdir(folder_.c_str());
+}
+
+StagedFile StoreWriter::Stage() {
+  return StagedFile(fmt::format("{}/{}.sst", StagingPath(folder_), ++staged_));
+}
+
+void StoreWriter::Commit(Relation relation, const std::optional<Relation>& before,
+                         std::span<const StagedFile> files) {
+  const StoreSubject subject{folder_, relation.name};
+  Change change{.relation = std::move(relation), .before = before};
+  for (const StagedFile& file : files) change.files.push_back(file.path());
+  Apply(subject, std::move(change));
+}
+
+void StoreWriter::Drop(const std::vector<std::string>& names) { Apply({folder_}, {.dropped = names}); }
+
+void StoreWriter::Sweep() { Apply({folder_}, {}); }
+
+void StoreWriter::Apply(const StoreSubject& subject, Change change) {
+  const std::lock_guard lock(committing_);
+  const std::string data = DataPath(folder_);
+  if (!Gate::Enter(subject, Gate::Side::kReader)) {
+    const std::string staged = Stage().path();
+    CreateData(staged, subject);
+    File::Open(folder_, O_RDONLY).Sync();  // the lock file, without which the folder would not be known
+    if (::rename(staged.c_str(), data.c_str()) != 0) throw SystemError("create", data);
+  }
+  File::Open(folder_, O_RDONLY).Sync();  // whoever made the data may have died before this
+
+  const auto gate = Gate::Enter(subject, Gate::Side::kWriter);
+  uint64_t commit = 0;
+  {
+    // Opening for writing deletes files that the MANIFEST does not name, so first see that it is whole.
+    const Database database(data, Database::Access::kRead, subject);
+    const Catalog catalog(database);
+    commit = catalog.commits() + 1;
+    if (change.relation && EntryOf(catalog.Find(subject.relation)) != EntryOf(change.before)) {
+      throw Error("@{} is written twice in one job", subject.relation)
+          .At(folder_)
+          .Help("combine the rows and store them once");
+    }
+  }
+
+  std::optional<Database> database(std::in_place, data, Database::Access::kWrite, subject);
+  try {
+    Ingest(*database, commit, change);
+  } catch (const Error& failure) {
+    // The MANIFEST may have the record even so. Opening it again writes a new one, which settles the matter.
+    try {
+      database.emplace(data, Database::Access::kWrite, subject);
+    } catch (const Error&) {
+      throw Error(failure).Note("the store is whole, and `tenon list` shows whether it has this change");
+    }
+    if (Catalog(*database).commits() != commit) {
+      Tidy(*database);
+      throw;
+    }
+  }
+  try {
+    Catalog::Witness(folder_, commit);
+    Tidy(*database);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the commit stands, and the next one tidies
+  }
+  database.reset();
+  RemoveLitter(data);
+}
+
+void StoreWriter::Ingest(Database& database, uint64_t commit, Change& change) {
+  std::vector<Database::Ingestion> ingestions;
+  if (change.relation) {
+    std::string& family = change.relation->family;
+    if (family.empty()) {
+      family = fmt::format("{}@{}", change.relation->name, commit);
+      // An attempt at the same commit may have died after making it.
+      if (std::ranges::count(database.Families(), family) == 0) database.CreateFamily(family);
+    }
+    if (!change.files.empty()) ingestions.push_back({family, change.files});
+  }
+  const StagedFile staged = Stage();
+  SstWriter entry(staged.path(), database.subject());
+  Catalog::WriteChange(entry, commit, change.relation ? &*change.relation : nullptr, change.dropped);
+  entry.Finish();
+  ingestions.push_back({std::string(Database::kCatalogFamily), {staged.path()}});
+  database.Ingest(ingestions);
+}
+
+void StoreWriter::Tidy(Database& database) const {
+  const std::vector<Relation> relations = Catalog(database).List();
+  for (const std::string& family : database.Families()) {
+    const auto relation = std::ranges::find(relations, family, &Relation::family);
+    if (relation == relations.end()) {
+      database.DropFamily(family);
+      continue;
+    }
+    uint32_t first_dead = 1;
+    for (const StoredLoad& load : relation->loads) {
+      if (first_dead < load.number)
+        database.DeleteFiles(family, LoadPrefix(first_dead), LoadPrefix(load.number));
+      first_dead = load.number + 1;
+    }
+  }
+  if (database.Files(Database::kCatalogFamily).size() > kMostCatalogFiles) {
+    database.Compact(Database::kCatalogFamily);
+  }
+}
+
+LoadPartWriter::LoadPartWriter(StoreWriter& store, const Relation& relation, uint32_t load, uint32_t part,
+                               size_t chunk_bytes)
+    : part_(part),
+      load_{.number = load},
+      file_(store.Stage()),
+      sst_(file_.path(), {store.folder(), relation.name}),
+      encoder_(relation.schema.size(), chunk_bytes),
+      counter_(relation.key) {}
+
+void LoadPartWriter::Add(const KeyedBatch& rows) {
+  const std::span<const std::string_view> keys(rows.keys, rows.batch.rows);
+  counter_.Add(keys);
+  for (size_t at = 0; at < keys.size();) {
+    for (const size_t end = at + encoder_.Add(rows.batch, at); at < end; ++at) {
+      key_bytes_ += sizeof(std::string_view) + keys[at].size();
+    }
+    last_key_ = keys[at - 1].substr(0, kLongestChunkBound);
+    if (encoder_.full()) WriteChunk();
+  }
+}
+
+LoadPartWriter::Part LoadPartWriter::Finish() && {
+  if (encoder_.rows() > 0) WriteChunk();
+  load_.stored_bytes = sst_.Finish();
+  load_.keys = std::move(counter_).Finish();
+  return {std::move(file_), std::move(load_)};
+}
+
+void LoadPartWriter::WriteChunk() {
+  const EncodedChunk chunk = encoder_.Finish();
+  sst_.Put(ChunkKey(load_.number, last_key_, part_, static_cast<uint32_t>(load_.chunks++)), chunk.bytes);
+  load_.rows += chunk.rows;
+  load_.text_bytes += chunk.text_bytes;
+  load_.cursor_bytes =
+      std::max(load_.cursor_bytes, chunk.bytes.size() + chunk.decoded_bytes + std::exchange(key_bytes_, 0));
+  load_.fences.push_back({last_key_, chunk.text_bytes});
+  load_.ThinFences();
+}
+
+}  // namespace tenon

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "storage/base/file.h"
+#include "storage/chunk/chunk.h"
+#include "storage/key/sorted_cursor.h"
+#include "storage/store/database.h"
+#include "storage/store/relation.h"
+
+namespace tenon {
+
+// A path in the staging folder. Whatever is still there on destruction is removed.
+class StagedFile {
+ public:
+  explicit StagedFile(std::string path) : path_(std::move(path)) {}
+  StagedFile(StagedFile&& other) noexcept : path_(std::exchange(other.path_, {})) {}
+  ~StagedFile();
+
+  const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
+// The right to change a store, which one process has at a time. Get it from RelationStore::Write. If the
+// store ends up with no commit, it leaves no trace. Thread-safe.
+class StoreWriter {
+ public:
+  StoreWriter(std::string folder, const std::function<void(std::string_view)>& on_wait);
+  ~StoreWriter();
+
+  const std::string& folder() const { return folder_; }
+  StagedFile Stage();
+
+  // Each is one atomic and durable step, after which the space of what it superseded is freed.
+  //
+  // Commit puts `relation` in the place of `before`, which is what the catalog had under that name when the
+  // work began, and throws if that has changed. `files` are the chunks of its newest load. A relation with no
+  // family gets a new one.
+  void Commit(Relation relation, const std::optional<Relation>& before, std::span<const StagedFile> files);
+  void Drop(const std::vector<std::string>& names);
+
+  // Frees what interrupted writers left in the database, as every commit does.
+  void Sweep();
+
+ private:
+  struct Change;
+
+  File Lock(const std::function<void(std::string_view)>& on_wait);
+  void Apply(const StoreSubject& subject, Change change);
+  void Ingest(Database& database, uint64_t commit, Change& change);
+  void Tidy(Database& database) const;
+
+  std::string folder_;
+  bool made_folder_ = false;
+  File lock_;
+  std::atomic<uint64_t> staged_ = 0;
+  std::mutex committing_;
+};
+
+// Writes one key range of a load, as chunks in one staged file. The ranges of a load share no key, and are
+// numbered in key order. Not thread-safe.
+class LoadPartWriter {
+ public:
+  LoadPartWriter(StoreWriter& store, const Relation& relation, uint32_t load, uint32_t part,
+                 size_t chunk_bytes);
+
+  // All columns of the next rows, in key order.
+  void Add(const KeyedBatch& rows);
+
+  struct Part {
+    StagedFile file;
+    StoredLoad load;
+  };
+
+  // Needs at least one row.
+  Part Finish() &&;
+
+ private:
+  void WriteChunk();
+
+  uint32_t part_;
+  StoredLoad load_;
+  StagedFile file_;
+  SstWriter sst_;
+  ChunkEncoder encoder_;
+  KeyCounter counter_;
+  std::string last_key_;
+  size_t key_bytes_ = 0;  // in the open chunk
+};
+
+}  // namespace tenon

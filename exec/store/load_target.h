@@ -35,10 +35,14 @@ struct LoadSpec {
   std::string other_modes = "add --append to add rows to it, or --replace to start it anew";
 };
 
-// Sorts rows into the store. Commit publishes them in one atomic step; until then nothing shows.
+// Sorts rows into the store, where an empty string becomes a null. Commit publishes them in one atomic step;
+// until then nothing shows.
 //
 // Making it waits for the store's writer lock, which it holds until it commits or is destroyed, and throws if
 // `spec` does not fit the store. The rows may come from the relation itself.
 TargetPtr MakeLoadTarget(RelationStore& store, LoadSpec spec);
+
+// A stored column's type, for the user: as --types spells it, or "untyped".
+std::string_view StoredTypeName(Type type);
 
 }  // namespace tenon

@@ -107,7 +107,7 @@ bool LoadCursor::NextChunk() {
   return true;
 }
 
-void VerifyLoad(const Snapshot& snapshot, const StoredLoad& load, FunctionRef<void(size_t)> advance) {
+void VerifyLoad(const Snapshot& snapshot, const StoredLoad& load, FunctionRef<void()> after_chunk) {
   const Relation& relation = snapshot.relation();
   std::vector<uint32_t> columns(relation.schema.size());
   std::iota(columns.begin(), columns.end(), 0);
@@ -130,7 +130,7 @@ void VerifyLoad(const Snapshot& snapshot, const StoredLoad& load, FunctionRef<vo
     last_key = keys.back();
     rows += keys.size();
     ++chunks;
-    advance(keys.size());
+    after_chunk();
   }
   if (rows != load.rows || chunks != load.chunks) {
     throw snapshot.Damaged(fmt::format("a load of {} in {} has {} in {}", FormatCount(load.rows, "row"),

@@ -73,8 +73,7 @@ class LoadCursor final : public SortedCursor {
   std::vector<const Value*> slice_;
 };
 
-// Reads all of a load, and throws unless its checksums, order and counts are right. `advance` is told the
-// rows of each chunk.
-void VerifyLoad(const Snapshot& snapshot, const StoredLoad& load, FunctionRef<void(size_t)> advance);
+// Reads all of a load, and throws unless its checksums, order and counts are right.
+void VerifyLoad(const Snapshot& snapshot, const StoredLoad& load, FunctionRef<void()> after_chunk);
 
 }  // namespace tenon

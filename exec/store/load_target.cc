@@ -1,0 +1,215 @@
+#include "exec/store/load_target.h"
+
+#include <algorithm>
+#include <set>
+
+#include "exec/sort/external_sort.h"
+#include "exec/store/merged_input.h"
+#include "exec/store/stored_input.h"
+#include "exec/store/write_load.h"
+#include "storage/base/words.h"
+#include "storage/text/column_names.h"
+#include "storage/text/declared_type.h"
+
+namespace tenon {
+namespace {
+
+// A reader holds a chunk of every load, and compares each row with several.
+constexpr size_t kMostLoads = 8;
+
+// How many of the newest loads an append takes into its own. None while there is room for another. Then it is
+// the newest, and each before it that is no more than twice what is taken already. Sizes thus fall off
+// geometrically, a row is rewritten a logarithmic number of times, and a large old load is left alone.
+size_t LoadsToAbsorb(std::span<const StoredLoad> loads) {
+  if (loads.size() < kMostLoads) return 0;
+  size_t count = 1;
+  for (uint64_t bytes = loads.back().text_bytes; count < loads.size(); ++count) {
+    const uint64_t older = loads[loads.size() - 1 - count].text_bytes;
+    if (older > 2 * bytes) break;
+    bytes += older;
+  }
+  return count;
+}
+
+Error NestedColumn(std::string_view relation, std::string_view column, Type type) {
+  return Error("cannot store column '{}' in @{}: it holds a {}", Printable(column), relation, TypeName(type))
+      .Help("the store holds flat rows: FLATTEN it, or turn it into text first");
+}
+
+// The rows as the store keeps them. As in delimited text, an empty string is a null, so that an empty key
+// matches nothing wherever it came from.
+class StorableRows final : public Source {
+ public:
+  StorableRows(Context& context, SourcePtr input, const LoadSpec& spec, std::atomic<uint64_t>& count)
+      : context_(context), input_(std::move(input)), spec_(spec), count_(count) {}
+
+  Demand Produce(Sink out) override {
+    PerWorker<BatchBuffer> copies(context_.executor());
+    return input_->Produce([&](Worker& worker, const Batch& batch) {
+      count_ += batch.rows;
+      bool odd = false;
+      for (size_t column = 0; column < batch.columns.size(); ++column) {
+        if (!IsString(spec_.schema[column].type)) continue;
+        for (const Value cell : batch.column(column)) odd |= IsEmptyString(cell) || IsNested(cell.type());
+      }
+      return out(worker, odd ? Mend(batch, copies[worker]) : batch);
+    });
+  }
+
+ private:
+  static bool IsEmptyString(Value cell) { return cell.bytes().empty() && IsString(cell.type()); }
+
+  Batch Mend(const Batch& batch, BatchBuffer& copy) const {
+    copy.Reserve(batch.columns.size(), batch.rows);
+    for (size_t column = 0; column < batch.columns.size(); ++column) {
+      Value* to = copy.column(column);
+      for (const Value cell : batch.column(column)) {
+        if (IsNested(cell.type())) throw NestedColumn(spec_.name, spec_.schema[column].name, cell.type());
+        *to++ = IsEmptyString(cell) ? Value() : cell;
+      }
+    }
+    return copy.First(batch.rows);
+  }
+
+  Context& context_;
+  SourcePtr input_;
+  const LoadSpec& spec_;
+  std::atomic<uint64_t>& count_;
+};
+
+class LoadTarget final : public Target {
+ public:
+  LoadTarget(RelationStore& store, LoadSpec spec) : spec_(std::move(spec)) {
+    CheckRelationName(spec_.name);
+    CheckColumns();
+    writer_ = store.Write();
+    before_ = store.Find(spec_.name);
+    if (before_ && spec_.mode == LoadMode::kCreate) {
+      throw Error("@{} is in the store already", spec_.name).At(store.folder()).Help("{}", spec_.other_modes);
+    }
+    for (const std::string& name : spec_.sources) sources_.push_back(StoredSource::Examine(name));
+    if (before_ && spec_.mode == LoadMode::kAppend) {
+      snapshot_ = store.Read(spec_.name);
+      relation_ = *before_;
+      PairWithRelation();
+      if (!spec_.force) CheckSources();
+    } else {
+      relation_ = {.name = spec_.name};
+      for (const Field& field : spec_.schema) {
+        relation_.schema.push_back({field.name, field.type == Type::kNull ? Type::kBytes : field.type});
+      }
+      relation_.key = KeyOn(relation_.schema, spec_.key);
+      columns_ = FirstColumns(spec_.schema.size());
+    }
+  }
+
+  std::string name() const override { return "@" + spec_.name; }
+  bool holds_rows() const override { return true; }
+  uint64_t rows_written() const override { return rows_; }
+
+  void Write(Context& context, const Delivery& delivery, SourcePtr rows) override {
+    TENON_CHECK(delivery.schema.size() == spec_.schema.size());
+    const size_t absorbed = LoadsToAbsorb(relation_.loads);
+    size_t sort_bytes = delivery.memory_bytes;
+    std::vector<SortedInputPtr> inputs;
+    if (absorbed > 0) {
+      const auto loads = std::span(snapshot_->relation().loads).last(absorbed);
+      const size_t merge_bytes = std::min(MergeBytes(context.settings(), loads), sort_bytes / 2);
+      sort_bytes -= merge_bytes;
+      inputs.push_back(MergeLoads(context, snapshot_, loads, FirstColumns(columns_.size()), merge_bytes));
+    }
+    KeySpec key = relation_.key;
+    for (KeyPart& part : key) part.column = columns_[part.column];
+    inputs.push_back(ExternalSort(context,
+                                  std::make_unique<StorableRows>(context, std::move(rows), spec_, rows_),
+                                  std::move(key), columns_, sort_bytes));
+    files_ = WriteLoad(context, *writer_,
+                       MergeInputs(std::move(inputs), context.settings().BatchRows(columns_.size())),
+                       absorbed, relation_);
+    snapshot_.reset();
+  }
+
+  void Commit() override {
+    // A day with no rows must not get the next such day's file refused.
+    if (rows_ > 0) relation_.sources.insert(relation_.sources.end(), sources_.begin(), sources_.end());
+    writer_->Commit(std::move(relation_), before_, files_);
+    files_.clear();
+    writer_.reset();
+  }
+
+ private:
+  void CheckColumns() const {
+    if (spec_.schema.empty()) throw Error("cannot store @{}: its rows have no columns", spec_.name);
+    std::set<std::string_view> names;
+    for (const Field& field : spec_.schema) {
+      if (IsNested(field.type)) throw NestedColumn(spec_.name, field.name, field.type);
+      if (!names.insert(field.name).second) {
+        throw Error("cannot store @{}: two columns are named '{}'", spec_.name, Printable(field.name))
+            .Help("give each column a name of its own");
+      }
+    }
+  }
+
+  void PairWithRelation() {
+    const auto pairs = PairColumns(relation_.schema, spec_.schema);
+    const auto refuse = [&](const std::string& cause) {
+      return Error("cannot append to @{}: {}", spec_.name, cause)
+          .Note("it has the columns {}", ListColumns(relation_.schema))
+          .Help("make the new rows agree, or load them under another name");
+    };
+    std::vector<bool> paired(spec_.schema.size());
+    for (size_t i = 0; i < pairs.size(); ++i) {
+      const Field& field = relation_.schema[i];
+      const std::optional<uint32_t> column = pairs[i];
+      if (!column) throw refuse(fmt::format("the new rows have no column '{}'", Printable(field.name)));
+      if (const Type type = spec_.schema[*column].type; type != field.type && type != Type::kNull) {
+        throw refuse(fmt::format("column '{}' is {} there, and {} in the new rows", Printable(field.name),
+                                 StoredTypeName(field.type), StoredTypeName(type)));
+      }
+      columns_.push_back(*column);
+      paired[*column] = true;
+    }
+    for (size_t i = 0; i < paired.size(); ++i) {
+      if (!paired[i]) throw refuse(fmt::format("it has no column '{}'", Printable(spec_.schema[i].name)));
+    }
+    const auto place = [&](const KeyPart& part) { return columns_[part.column]; };
+    if (!spec_.key.empty() && !std::ranges::equal(spec_.key, relation_.key, {}, {}, place)) {
+      throw Error("cannot append to @{}: it has another key", spec_.name)
+          .Help("leave the key out; or first key it anew: tenon load {0} @{0} --key COLS --replace",
+                spec_.name);
+    }
+  }
+
+  void CheckSources() const {
+    for (const StoredSource& source : sources_) {
+      const auto held =
+          std::ranges::find_if(relation_.sources, [&](const auto& old) { return old.SameFile(source); });
+      if (held == relation_.sources.end()) continue;
+      throw Error("@{} already holds this file, loaded as '{}'", spec_.name, Printable(held->name))
+          .At(source.name)
+          .Help("add --force to append its rows again");
+    }
+  }
+
+  LoadSpec spec_;
+  std::shared_ptr<StoreWriter> writer_;
+  std::optional<Relation> before_;
+  SnapshotPtr snapshot_;  // for an append
+  Relation relation_;
+  std::vector<uint32_t> columns_;  // where each of the relation's is in the rows
+  std::vector<StoredSource> sources_;
+  std::vector<StagedFile> files_;
+  std::atomic<uint64_t> rows_ = 0;
+};
+
+}  // namespace
+
+std::string_view StoredTypeName(Type type) {
+  return type == Type::kBytes ? "untyped" : DeclaredTypeName(type);
+}
+
+TargetPtr MakeLoadTarget(RelationStore& store, LoadSpec spec) {
+  return std::make_shared<LoadTarget>(store, std::move(spec));
+}
+
+}  // namespace tenon

@@ -1,0 +1,35 @@
+#pragma once
+
+// The ways to read a snapshot's loads. `columns` are positions in its schema, and `loads` are some of its
+// own, oldest first. Each counts its bytes in the context's progress.
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "exec/sort/sorted_input.h"
+#include "storage/store/snapshot.h"
+
+namespace tenon {
+
+using SnapshotPtr = std::shared_ptr<const Snapshot>;
+
+// One load after the other, a chunk to a morsel.
+SourcePtr ScanLoads(Context& context, SnapshotPtr snapshot, std::span<const StoredLoad> loads,
+                    std::vector<uint32_t> columns);
+
+// In key order, with ties in the order of the loads. They are merged as they lie if a chunk of each, for
+// every worker, fits in `memory_bytes`; otherwise they are sorted within it.
+SortedInputPtr MergeLoads(Context& context, SnapshotPtr snapshot, std::span<const StoredLoad> loads,
+                          std::vector<uint32_t> columns, size_t memory_bytes);
+
+// What MergeLoads needs, if it is not to sort.
+size_t MergeBytes(const Settings& settings, std::span<const StoredLoad> loads);
+
+// All columns of the rows in each of `ranges`, in turn and load by load. It counts no progress.
+SourcePtr LookUp(Context& context, SnapshotPtr snapshot, std::vector<KeyRange> ranges);
+
+// 0 to `count` - 1.
+std::vector<uint32_t> FirstColumns(size_t count);
+
+}  // namespace tenon

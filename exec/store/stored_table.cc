@@ -1,0 +1,112 @@
+#include "exec/store/stored_table.h"
+
+#include <algorithm>
+
+#include "exec/store/stored_input.h"
+
+namespace tenon {
+namespace {
+
+std::vector<uint32_t> ColumnsOf(const ScanSpec& spec) {
+  std::vector<uint32_t> columns;
+  for (const ScanColumn& column : spec.columns) {
+    TENON_CHECK(column.fused == 0);
+    columns.push_back(column.first);
+  }
+  return columns;
+}
+
+// A few rows from each of a few places, evenly spaced by size.
+class StoredSample final : public Source {
+ public:
+  StoredSample(Context& context, SnapshotPtr snapshot, std::vector<uint32_t> columns)
+      : context_(context), snapshot_(std::move(snapshot)), columns_(std::move(columns)) {}
+
+  Demand Produce(Sink out) override {
+    constexpr uint64_t kPlaces = 64;
+    const Relation& relation = snapshot_->relation();
+    const uint64_t stride_bytes = relation.Total(&StoredLoad::text_bytes) / kPlaces + 1;
+    std::vector<std::pair<const StoredLoad*, std::string>> places;
+    uint64_t passed_bytes = 0;
+    for (const StoredLoad& load : relation.loads) {
+      std::string begin;
+      for (const LoadFence& fence : load.fences) {
+        if (passed_bytes >= places.size() * stride_bytes) places.emplace_back(&load, begin);
+        passed_bytes += fence.text_bytes;
+        begin = fence.key;
+      }
+    }
+    return context_.executor().ForEach(places.size(), [&](Worker& worker, size_t place) {
+      return ProducePlace(worker, *places[place].first, places[place].second, out);
+    });
+  }
+
+ private:
+  Demand ProducePlace(Worker& worker, const StoredLoad& load, const std::string& begin, Sink out) const {
+    constexpr size_t kRowsPerPlace = 64;
+    LoadCursor cursor(*snapshot_, load, columns_, {begin}, context_.settings().BatchRows(columns_.size()));
+    for (size_t left = kRowsPerPlace; left > 0;) {
+      Batch rows = cursor.Next().batch;
+      if (rows.rows == 0) break;
+      rows.rows = std::min(rows.rows, left);
+      left -= rows.rows;
+      if (out(worker, rows) == Demand::kEnough) return Demand::kEnough;
+    }
+    return Demand::kMore;
+  }
+
+  Context& context_;
+  SnapshotPtr snapshot_;
+  std::vector<uint32_t> columns_;
+};
+
+class StoredTable final : public Table {
+ public:
+  explicit StoredTable(SnapshotPtr snapshot)
+      : snapshot_(std::move(snapshot)), relation_(snapshot_->relation()) {
+    KeyCensus census = relation_.Keys();
+    key_ = {
+        .spec = relation_.key, .rows = relation_.Total(&StoredLoad::rows), .null_key_rows = census.null_rows};
+    for (KeyCensus::Heavy& heavy : census.heaviest)
+      key_.heaviest.push_back({std::move(heavy.key), heavy.rows});
+  }
+
+  std::string name() const override { return "@" + relation_.name; }
+  const Schema& schema() const override { return relation_.schema; }
+
+  std::optional<Estimate> estimate() const override {
+    return Estimate{key_.rows, relation_.Total(&StoredLoad::text_bytes)};
+  }
+
+  SourcePtr Scan(Context& context, const ScanSpec& spec) const override {
+    if (relation_.loads.size() <= 1 || relation_.key.empty()) {
+      return ScanLoads(context, snapshot_, relation_.loads, ColumnsOf(spec));
+    }
+    // A scan has no share of the budget. This is what the settings keep back for a scan's own buffers.
+    return ReadInOrder(context, ScanSorted(context, spec, context.settings().memory_bytes / 6));
+  }
+
+  SourcePtr Sample(Context& context, const ScanSpec& spec) const override {
+    if (relation_.key.empty()) return nullptr;
+    return std::make_unique<StoredSample>(context, snapshot_, ColumnsOf(spec));
+  }
+
+  const StoredKey* stored_key() const override { return relation_.key.empty() ? nullptr : &key_; }
+
+  SortedInputPtr ScanSorted(Context& context, const ScanSpec& spec, size_t memory_bytes) const override {
+    return MergeLoads(context, snapshot_, relation_.loads, ColumnsOf(spec), memory_bytes);
+  }
+
+ private:
+  SnapshotPtr snapshot_;
+  const Relation& relation_;
+  StoredKey key_;
+};
+
+}  // namespace
+
+TablePtr OpenStoredTable(const RelationStore& store, std::string_view name) {
+  return std::make_shared<StoredTable>(store.Read(name));
+}
+
+}  // namespace tenon

@@ -48,12 +48,15 @@ class FlagTable {
   const std::vector<Flag>& flags() const { return flags_; }
   const Words& listed() const { return listed_; }
 
-  // If so, "-parm" is a slip for "-param", not "-p" with the value "arm".
-  bool has_one_dash_words() const { return has_one_dash_words_; }
-
   const Flag* Find(std::string_view word) const {
     const auto found = LooksLikeFlag(word) ? index_.find(WithTwoDashes(NameIn(word))) : index_.end();
     return found == index_.end() ? nullptr : &flags_[found->second];
+  }
+
+  // Whether `word` is a letter's flag with more attached: "-ofile", "-Dname=value". Beside flags such as
+  // "-param", only a capital may be, because "-parm" is a slip and not "-p arm".
+  bool IsCluster(std::string_view word) const {
+    return Find(word.substr(0, 2)) != nullptr && (!has_one_dash_words_ || std::isupper(word[1]) != 0);
   }
 
  private:
@@ -116,7 +119,7 @@ Words Respell(const Command& command, const FlagTable& table, const Words& words
     const std::string& word = words[i];
     const Flag* const flag = table.Find(word);
     if (flag == nullptr) {
-      if (table.has_one_dash_words() && LooksLikeFlag(word)) throw UnknownFlag(command, table, word);
+      if (LooksLikeFlag(word) && !table.IsCluster(word)) throw UnknownFlag(command, table, word);
       respelt.push_back(word);
       continue;
     }
@@ -205,7 +208,7 @@ const Command* TakeCommand(Words& words) {
   if (LooksLikeFlag(word)) {
     const Command& run = CommandNamed("run");
     const FlagTable table(run);
-    if (table.Find(word) == nullptr) throw UnknownFlag(none, table, word);
+    if (table.Find(word) == nullptr && !table.IsCluster(word)) throw UnknownFlag(none, table, word);
     return &run;
   }
   if (FindCommand(word) == nullptr && IsScript(word)) return &CommandNamed("run");

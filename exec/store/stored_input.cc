@@ -124,33 +124,6 @@ class LoadInput final : public SortedInput {
   Reservation memory_;
 };
 
-class RangeLookUp final : public Source {
- public:
-  RangeLookUp(Context& context, SnapshotPtr snapshot, std::vector<KeyRange> ranges)
-      : context_(context), snapshot_(std::move(snapshot)), ranges_(std::move(ranges)) {}
-
-  Demand Produce(Sink out) override {
-    const Relation& relation = snapshot_->relation();
-    const std::vector<uint32_t> columns = FirstColumns(relation.schema.size());
-    const size_t batch_rows = context_.settings().BatchRows(columns.size());
-    return context_.executor().ForEach(ranges_.size(), [&](Worker& worker, size_t range) {
-      for (const StoredLoad& load : relation.loads) {
-        LoadCursor cursor(*snapshot_, load, columns, ranges_[range], batch_rows);
-        for (KeyedBatch rows = cursor.Next(); rows.batch.rows > 0; rows = cursor.Next()) {
-          worker.CheckCancelled();
-          if (out(worker, rows.batch) == Demand::kEnough) return Demand::kEnough;
-        }
-      }
-      return Demand::kMore;
-    });
-  }
-
- private:
-  Context& context_;
-  SnapshotPtr snapshot_;
-  std::vector<KeyRange> ranges_;
-};
-
 }  // namespace
 
 SourcePtr ScanLoads(Context& context, SnapshotPtr snapshot, std::span<const StoredLoad> loads,
@@ -184,8 +157,13 @@ size_t MergeBytes(const Settings& settings, std::span<const StoredLoad> loads) {
   return settings.threads * bytes;
 }
 
-SourcePtr LookUp(Context& context, SnapshotPtr snapshot, std::vector<KeyRange> ranges) {
-  return std::make_unique<RangeLookUp>(context, std::move(snapshot), std::move(ranges));
+std::vector<uint32_t> ColumnsOf(const ScanSpec& spec) {
+  std::vector<uint32_t> columns;
+  for (const ScanColumn& column : spec.columns) {
+    TENON_CHECK(column.fused == 0);
+    columns.push_back(column.first);
+  }
+  return columns;
 }
 
 std::vector<uint32_t> FirstColumns(size_t count) {

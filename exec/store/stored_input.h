@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "exec/sort/sorted_input.h"
+#include "exec/table/table.h"
 #include "storage/store/snapshot.h"
 
 namespace tenon {
@@ -26,8 +26,8 @@ SortedInputPtr MergeLoads(Context& context, SnapshotPtr snapshot, std::span<cons
 // What MergeLoads needs, if it is not to sort.
 size_t MergeBytes(const Settings& settings, std::span<const StoredLoad> loads);
 
-// All columns of the rows in each of `ranges`, in turn and load by load. It counts no progress.
-SourcePtr LookUp(Context& context, SnapshotPtr snapshot, std::vector<KeyRange> ranges);
+// The columns of a scan that fuses none.
+std::vector<uint32_t> ColumnsOf(const ScanSpec& spec);
 
 // 0 to `count` - 1.
 std::vector<uint32_t> FirstColumns(size_t count);

@@ -7,15 +7,6 @@
 namespace tenon {
 namespace {
 
-std::vector<uint32_t> ColumnsOf(const ScanSpec& spec) {
-  std::vector<uint32_t> columns;
-  for (const ScanColumn& column : spec.columns) {
-    TENON_CHECK(column.fused == 0);
-    columns.push_back(column.first);
-  }
-  return columns;
-}
-
 // A few rows from each of a few places, evenly spaced by size.
 class StoredSample final : public Source {
  public:

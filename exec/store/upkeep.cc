@@ -19,8 +19,9 @@ size_t CompactRelation(Context& context, RelationStore& store, std::string_view 
   return loads;
 }
 
-uint64_t VerifyRelation(Context& context, const RelationStore& store, std::string_view name) {
-  const SnapshotPtr snapshot = store.Read(name);
+std::optional<uint64_t> VerifyRelation(Context& context, const RelationStore& store, std::string_view name) {
+  const SnapshotPtr snapshot = store.TryRead(name);
+  if (snapshot == nullptr) return std::nullopt;
   const Relation& relation = snapshot->relation();
   context.progress().input_total += relation.Total(&StoredLoad::text_bytes);
   context.executor().ForEach(relation.loads.size(), [&](Worker& worker, size_t index) {

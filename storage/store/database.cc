@@ -7,7 +7,6 @@
 #include <rocksdb/sst_file_writer.h>
 #include <rocksdb/table.h>
 #include <rocksdb/version.h>
-#include <sys/resource.h>
 
 #include <atomic>
 #include <map>
@@ -90,13 +89,6 @@ rocksdb::DBOptions DatabaseOptions(Database::Access access) {
   options.max_open_files = reading ? -1 : 20;
   options.paranoid_checks = reading;
   return options;
-}
-
-void RaiseOpenFileLimit() {
-  rlimit limit{};
-  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur == limit.rlim_max) return;
-  limit.rlim_cur = limit.rlim_max;
-  ::setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 std::string Named(const StoreSubject& subject) {
@@ -182,7 +174,6 @@ struct Database::State {
 Database::Database(const std::string& path, Access access, StoreSubject subject, const std::string& family)
     : state_(std::make_unique<State>()) {
   state_->subject = std::move(subject);
-  RaiseOpenFileLimit();
   rocksdb::DBOptions options = DatabaseOptions(access);
   options.env = state_->env.get();
 

@@ -25,6 +25,8 @@ Error NoSuchRelation(const std::string& folder, std::string_view name,
 RelationStore::RelationStore(std::string folder, std::function<void(std::string_view)> on_wait)
     : folder_(std::move(folder)), on_wait_(std::move(on_wait)) {}
 
+bool RelationStore::Exists() const { return Gate::Enter({folder_}, Gate::Side::kReader).has_value(); }
+
 std::vector<Relation> RelationStore::List() const {
   const StoreSubject subject{folder_};
   const auto gate = Gate::Enter(subject, Gate::Side::kReader);
@@ -47,11 +49,17 @@ Relation RelationStore::Get(std::string_view name) const {
   return std::move(*relation);
 }
 
-std::shared_ptr<const Snapshot> RelationStore::Read(std::string_view name) const {
+std::shared_ptr<const Snapshot> RelationStore::TryRead(std::string_view name) const {
   // Held throughout, so that no commit comes between finding the relation and opening its files.
   const auto gate = Gate::Enter({folder_, Printable(name, SIZE_MAX)}, Gate::Side::kReader);
-  if (!gate) throw NoSuchRelation(folder_, name, {});
-  return std::make_shared<const Snapshot>(folder_, Get(name));
+  std::optional<Relation> relation = gate ? Find(name) : std::nullopt;
+  return relation ? std::make_shared<const Snapshot>(folder_, std::move(*relation)) : nullptr;
+}
+
+std::shared_ptr<const Snapshot> RelationStore::Read(std::string_view name) const {
+  std::shared_ptr<const Snapshot> snapshot = TryRead(name);
+  if (snapshot == nullptr) throw NoSuchRelation(folder_, name, List());
+  return snapshot;
 }
 
 std::shared_ptr<StoreWriter> RelationStore::Write() {

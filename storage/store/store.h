@@ -25,6 +25,10 @@ class RelationStore {
 
   const std::string& folder() const { return folder_; }
 
+  // Whether anything has ever been committed there. Like every other call, it throws if the folder is not a
+  // store, or is of a newer format.
+  bool Exists() const;
+
   // The catalog as it is now, by name. A folder that does not exist has no relations.
   std::vector<Relation> List() const;
   std::optional<Relation> Find(std::string_view name) const;
@@ -32,7 +36,9 @@ class RelationStore {
   // Like Find, but throws an Error that names the nearest relation if there is none.
   Relation Get(std::string_view name) const;
 
-  // The relation as it is now, whatever is committed later. Throws as Get does.
+  // The relation as it is now, whatever is committed later. If there is none, TryRead returns null and Read
+  // throws as Get does.
+  std::shared_ptr<const Snapshot> TryRead(std::string_view name) const;
   std::shared_ptr<const Snapshot> Read(std::string_view name) const;
 
   // Makes this process the store's only writer, waiting if need be, for as long as any copy of the result

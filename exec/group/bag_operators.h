@@ -46,7 +46,8 @@ struct Generated {
 // For each tuple, a tuple of `items`; or one for each combination, where bags or maps are flattened.
 ExprPtr ForEachInBag(const ExprPtr& bag, const std::vector<Generated>& items);
 
-// Every combination of a tuple from each bag, end to end. The fields keep their names.
+// Every combination of a tuple from each bag, end to end. The fields keep their names. A later bag that is
+// null counts as empty.
 ExprPtr CrossBags(const Exprs& bags);
 
 }  // namespace tenon

@@ -16,7 +16,7 @@ class Context;
 //   for (...) sorter.Add(key, tuple.bytes());
 //   for (sorter.Sort(); sorter.Next();) Use(sorter.key(), sorter.tuple());
 //
-// It holds about a MiB, and more while the job's budget has room to spare. Past that it writes sorted runs.
+// It holds a MiB, or a thirty-second of a worker's memory if that is more. Past that it writes sorted runs.
 // A small bag costs no allocation. Not thread-safe.
 class BagSorter {
  public:

@@ -8,6 +8,7 @@
 
 #include "cli/command.h"
 #include "exec/table/table.h"
+#include "storage/text/declared_type.h"
 
 namespace tenon {
 class RejectsFile;
@@ -43,8 +44,9 @@ class Inputs {
                               const std::vector<std::string>& left_key,
                               const std::vector<std::string>& right_key);
 
-  // All of `operands` as one input.
-  Input OpenAsOne(const std::vector<std::string>& operands, const std::vector<std::string>& key);
+  // All of `operands` as one input. Its columns have `default_types` unless --types says otherwise.
+  Input OpenAsOne(const std::vector<std::string>& operands, const std::vector<std::string>& key,
+                  const std::vector<DeclaredColumn>& default_types = {});
 
   // Publishes the --rejects files. Call it once the job has succeeded.
   void Commit();
@@ -53,11 +55,16 @@ class Inputs {
   class SideFlags;
 
   Input Open(const std::vector<std::string>& operands, const SideFlags& flags,
-             const std::vector<std::string>& key);
+             const std::vector<std::string>& key, const std::vector<DeclaredColumn>& default_types);
+  void DeclareTypes(Schema& schema, const std::string& input, const SideFlags& flags);
+  void CheckTypesWereUsed() const;
   std::shared_ptr<RejectsFile> Rejects(const std::string& path);
 
   const Invocation& call_;
   Context& context_;
+  std::vector<DeclaredColumn> shared_types_;  // each need name a column of only one input
+  Schema text_columns_;                       // of all inputs so far that are files
+  std::vector<bool> shared_type_used_;
   std::vector<std::pair<std::string, std::shared_ptr<RejectsFile>>> rejects_;
 };
 

@@ -26,6 +26,9 @@ struct FileOutput {
   std::vector<std::string> names;
   bool header = true;
 
+  // In delimited text, an apostrophe goes before each value that a spreadsheet would take for a formula.
+  bool escape_formulas = false;
+
   // In a table, a row whose first cell is one of these has its colour.
   std::vector<std::pair<std::string, Colour>> row_colours;
 };

@@ -31,7 +31,7 @@ struct LoadRequest {
   std::optional<Schema> schema;    // the AS clause
 };
 
-struct Load {
+struct LoadedTable {
   // If `schema` is set, the table has a column for each of its fields. A column's type is the field's, or
   // else the binder must cast it: most loaders give kBytes. Without a schema the table has one kTuple column,
   // which holds each row at its own width.
@@ -44,7 +44,7 @@ struct Load {
 // Checks the call, and reads a stored schema if there is one by now. The table looks for its files only when
 // it is estimated or scanned, so an earlier STORE may yet write them. `parse_schema` reads "a:int,
 // b:chararray".
-Load OpenLoad(const LoadRequest& request, FunctionRef<Schema(std::string_view)> parse_schema);
+LoadedTable OpenLoad(const LoadRequest& request, FunctionRef<Schema(std::string_view)> parse_schema);
 
 // Whether a STORE with this call leaves a schema for later LOADs to find.
 bool StoresSchema(const StorageCall& call);
@@ -61,6 +61,9 @@ struct StoreRequest {
 // A folder with a part file and _SUCCESS, which appears whole on Commit or not at all. Checks the call now,
 // and touches no file before Write, which fails at once if the folder exists and may not be overwritten.
 TargetPtr MakeStoreTarget(StoreRequest request);
+
+// Throws what Write would throw now for a folder that exists.
+void CheckStorePath(const StoreRequest& request);
 
 // Rows on standard output as DUMP shows them. With `whole_tuples`, each row is one kTuple column.
 TargetPtr MakeDumpTarget(bool whole_tuples);

@@ -19,14 +19,19 @@ class Compressor;
 // Writes are not buffered. A name that ends in .gz, .zst, .bz2 or .xz has them compressed.
 class OutputFile final : public OutputStream {
  public:
-  // "-" is standard output. Throws Error now if the file could not be published later.
+  // "-" is standard output. Throws Error now if the file could not be published later, or if another
+  // OutputFile is on its way to the same place.
   explicit OutputFile(const std::string& path);
+
+  // For a file whose own folder will exist only by the time of Commit. Meanwhile it lies in `staging_folder`,
+  // which must be on the same file system.
+  OutputFile(const std::string& path, const std::string& staging_folder);
+
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile() override;
 
   const std::string& name() const { return file_->name(); }
-  bool is_terminal() const;
 
   void Write(std::string_view bytes) override;
 
@@ -35,14 +40,18 @@ class OutputFile final : public OutputStream {
   void Commit();
 
  private:
-  void Stage(const std::string& path);
-  void Link(const std::string& path) const;
+  OutputFile();
+
+  void Stage(const std::string& path, const std::string& destination, const std::string& folder);
+  bool Link(const std::string& path) const;
 
   std::optional<File> file_;
   std::unique_ptr<Compressor> compressor_;
   std::string destination_;  // empty if written directly
   std::string temporary_;    // the name it has meanwhile, if any
-  bool replaces_ = false;
 };
+
+// A hidden name in `folder` that nothing has.
+std::string TemporaryPath(const std::string& folder);
 
 }  // namespace tenon

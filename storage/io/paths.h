@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace tenon {
@@ -20,6 +21,16 @@ std::vector<InputFile> ListFiles(const std::string& pattern);
 
 // The sum of their sizes, if all are known.
 std::optional<uint64_t> TotalBytes(const std::vector<InputFile>& files);
+
+// The same, with compressed files counted at a usual ratio.
+std::optional<uint64_t> GuessTextBytes(const std::vector<InputFile>& files);
+
+// "b.csv" and "a" for "a/b.csv". The folder of a bare name is ".".
+std::string_view BaseName(std::string_view path);
+std::string FolderOf(std::string_view path);
+
+// Whether both paths exist and lead to one file or folder.
+bool SameFile(const std::string& a, const std::string& b);
 
 // The extension that says what a file holds, in lower case: ".tsv" for "a.TSV.gz". May be empty.
 std::string ContentExtension(const std::string& path);

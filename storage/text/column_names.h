@@ -13,7 +13,7 @@
 
 namespace tenon {
 
-// Splits "a,b" at its commas. A name that holds a comma goes in double quotes, as in CSV.
+// Splits "a,b" at its commas. A name that holds a comma goes in double quotes, or has a \ before it.
 std::vector<std::string> SplitColumnList(std::string_view list);
 
 // `name` without the differences that users do not see or mean: letter case, Unicode form, spaces round it.
@@ -21,6 +21,9 @@ std::string LooseName(std::string_view name);
 
 // Whether `column` is all digits, and so may be a position.
 bool IsPosition(std::string_view column);
+
+// Whether `column` could mean any column of `schema`.
+bool HasColumn(const Schema& schema, std::string_view column);
 
 // The column that `column` means: the one of that name, else of that position from 1, else the only one with
 // the same LooseName. Throws an Error at `input` if there is none or more than one, or if a position is also

@@ -25,6 +25,8 @@ class JsonFormat final : public RowFormat {
     std::string key;  // ready to print: "name":
     std::vector<Shape> children;
     bool named_children = false;
+
+    const Shape& child(size_t index) const;
   };
 
   static Shape ShapeOf(std::string_view name, const Schema& children);
@@ -35,7 +37,8 @@ class JsonFormat final : public RowFormat {
   ValuePrinter printer_;
 };
 
-// `text`, which is UTF-8, in quotes and with JSON's escapes.
+// `text` in quotes and with JSON's escapes. A byte that is not UTF-8, as only Pig's loaders let in, becomes
+// U+FFFD.
 void PrintJsonString(std::string_view text, TextBuffer& out);
 
 }  // namespace tenon

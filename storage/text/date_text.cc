@@ -1,0 +1,194 @@
+#include "storage/text/date_text.h"
+
+#include <cctz/civil_time.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+
+#include "storage/text/ascii.h"
+
+namespace tenon {
+namespace {
+
+using Order = Spelling::DateOrder;
+
+constexpr const char* kNotADate =
+    "write dates like 2024-01-31 or 2024-01-31T09:30:00Z; if this stands for no value, give it with --null";
+constexpr const char* kNoSuchTime =
+    "there is no such time of day; write it like 09:30:00 or 09:30:00.250+01:00";
+constexpr cctz::civil_day kEpoch(1970, 1, 1);
+constexpr int64_t kDayMilliseconds = 86'400'000;
+
+struct Digits {
+  int value = 0;
+  size_t count = 0;
+};
+
+class Cursor {
+ public:
+  explicit Cursor(std::string_view text) : rest_(text) {}
+
+  bool done() const { return rest_.empty(); }
+
+  Digits TakeDigits(size_t most) {
+    Digits digits;
+    for (; digits.count < most && !done() && IsAsciiDigit(rest_[0]); ++digits.count) {
+      digits.value = digits.value * 10 + (rest_[0] - '0');
+      rest_.remove_prefix(1);
+    }
+    return digits;
+  }
+
+  // Letter case is free.
+  bool Take(std::string_view word) {
+    if (!SameIgnoringAsciiCase(rest_.substr(0, word.size()), word)) return false;
+    rest_.remove_prefix(word.size());
+    return true;
+  }
+
+  // 0 if the next character is none of them.
+  char TakeOneOf(std::string_view characters) {
+    const char next = done() ? '\0' : rest_[0];
+    if (characters.find(next) == std::string_view::npos) return 0;
+    rest_.remove_prefix(1);
+    return next;
+  }
+
+ private:
+  std::string_view rest_;
+};
+
+// A third of a date: digits, or a month's English name.
+struct DatePart : Digits {
+  bool named = false;
+
+  bool is_year() const { return count == 4; }
+  bool is_day() const { return count == 1 || count == 2; }
+  bool is_month() const { return named || is_day(); }
+};
+
+DatePart TakeDatePart(Cursor& cursor) {
+  constexpr std::array<std::string_view, 12> kMonths = {"january",   "february", "march",    "april",
+                                                        "may",       "june",     "july",     "august",
+                                                        "september", "october",  "november", "december"};
+  if (const Digits digits = cursor.TakeDigits(8); digits.count > 0) return {digits};
+  for (int month = 1; const std::string_view name : kMonths) {
+    if (cursor.Take(name) || cursor.Take(name.substr(0, 3))) return {{month, 0}, true};
+    ++month;
+  }
+  return {};
+}
+
+const char* DaysOf(int year, int month, int day, int64_t& days) {
+  const cctz::civil_day date(year, month, day);  // carries 31 April over into May
+  if (date.month() != month || date.day() != day) return "the calendar has no such day";
+  days = date - kEpoch;
+  return nullptr;
+}
+
+const char* TakeDay(Cursor& cursor, Order order, int64_t& days) {
+  const DatePart first = TakeDatePart(cursor);
+  if (first.count == 8) return DaysOf(first.value / 10000, first.value / 100 % 100, first.value % 100, days);
+  if (first.count == 5 && (cursor.done() || cursor.Take("."))) {
+    return "it looks like a spreadsheet's serial number; format the column as dates and save the file again";
+  }
+  const char separator = cursor.TakeOneOf("-/. ");
+  const DatePart second = TakeDatePart(cursor);
+  if (!cursor.Take(", ") && cursor.TakeOneOf("-/. ") != separator) return kNotADate;
+  const DatePart third = TakeDatePart(cursor);
+
+  if (first.is_year() && second.is_month() && third.is_day())
+    return DaysOf(first.value, second.value, third.value, days);
+  if (!first.is_month() || !second.is_month() || (first.named && second.named) || third.count == 0)
+    return kNotADate;
+  if (!third.is_year()) return "its year does not have four digits; write dates like 2024-01-31";
+  if (first.named || second.named) {
+    order = first.named ? Order::kMonthFirst : Order::kDayFirst;
+  } else if (order == Order::kUnstated) {
+    // Nobody who writes dots puts the month first.
+    if (separator != '.' && first.value <= 12 && second.value <= 12 && first.value != second.value) {
+      return "its day and month are ambiguous; give --date-order dmy or --date-order mdy";
+    }
+    order = second.value > 12 ? Order::kMonthFirst : Order::kDayFirst;
+  }
+  return order == Order::kDayFirst ? DaysOf(third.value, second.value, first.value, days)
+                                   : DaysOf(third.value, first.value, second.value, days);
+}
+
+const char* TakeTimeOfDay(Cursor& cursor, int64_t& milliseconds) {
+  Digits hour = cursor.TakeDigits(2);
+  const Digits minute = cursor.Take(":") ? cursor.TakeDigits(2) : Digits();
+  const Digits second = cursor.Take(":") ? cursor.TakeDigits(2) : Digits{0, 2};
+  Digits fraction = cursor.TakeOneOf(".,") != 0 ? cursor.TakeDigits(3) : Digits();
+  if (cursor.TakeDigits(9).value != 0)
+    return "it is finer than a millisecond, and would be rounded; leave the column as text";
+  for (; fraction.count < 3; ++fraction.count) fraction.value *= 10;
+  cursor.Take(" ");
+  if (const bool afternoon = cursor.Take("pm"); afternoon || cursor.Take("am")) {
+    if (hour.value < 1 || hour.value > 12) return kNoSuchTime;
+    hour.value = hour.value % 12 + (afternoon ? 12 : 0);
+    cursor.Take(" ");
+  }
+  if (hour.count == 0 || minute.count != 2 || second.count != 2) return kNotADate;
+  if (hour.value > 23 || minute.value > 59 || second.value > 59) return kNoSuchTime;
+  milliseconds = ((hour.value * 60 + minute.value) * 60 + second.value) * 1000 + fraction.value;
+  return nullptr;
+}
+
+const char* TakeOffset(Cursor& cursor, int32_t& seconds) {
+  if (!cursor.Take("z") && !cursor.Take("utc")) cursor.Take("gmt");
+  if (const char sign = cursor.TakeOneOf("+-")) {
+    const Digits hours = cursor.TakeDigits(2);
+    cursor.Take(":");
+    const Digits minutes = cursor.TakeDigits(2);
+    if (hours.count != 2 || minutes.count == 1 || hours.value > 23 || minutes.value > 59) return kNoSuchTime;
+    seconds = (sign == '-' ? -60 : 60) * (hours.value * 60 + minutes.value);
+  }
+  return cursor.done() ? nullptr : "its time zone is not Z, UTC or an offset such as +01:00";
+}
+
+}  // namespace
+
+const char* ParseDate(Type type, std::string_view text, Order order, Value& value) {
+  Cursor cursor(text);
+  int64_t days = 0;
+  int64_t milliseconds = 0;
+  int32_t offset_seconds = 0;
+  if (const char* cause = TakeDay(cursor, order, days)) return cause;
+  if (!cursor.done()) {
+    if (!cursor.Take(", ") && cursor.TakeOneOf("Tt ") == 0) return kNotADate;
+    if (const char* cause = TakeTimeOfDay(cursor, milliseconds)) return cause;
+    if (const char* cause = TakeOffset(cursor, offset_seconds)) return cause;
+  }
+  if (type == Type::kDateTime) {
+    value = Value::DateTime(days * kDayMilliseconds + milliseconds - offset_seconds * int64_t{1000},
+                            offset_seconds);
+  } else if (milliseconds == 0 && offset_seconds == 0) {
+    value = Value::OfInteger(type, days);
+  } else {
+    return "it has a time, which would be lost; declare the column as datetime";
+  }
+  return nullptr;
+}
+
+char* PrintDate(Value value, char* to) {
+  const auto print_day = [&](cctz::civil_day day) {
+    return fmt::format_to(to, "{:04}-{:02}-{:02}", day.year(), day.month(), day.day());
+  };
+  if (value.type() == Type::kDate) return print_day(kEpoch + value.integer());
+
+  const int64_t milliseconds = (value.integer() % 1000 + 1000) % 1000;
+  const int32_t offset = value.offset_seconds();
+  const cctz::civil_second time =
+      cctz::civil_second(kEpoch) + (value.integer() - milliseconds) / 1000 + offset;
+  to = fmt::format_to(print_day(cctz::civil_day(time)), "T{:02}:{:02}:{:02}", time.hour(), time.minute(),
+                      time.second());
+  if (milliseconds != 0) to = fmt::format_to(to, ".{:03}", milliseconds);
+  if (offset == 0) return Store(to, 'Z');
+  return fmt::format_to(to, "{}{:02}:{:02}", offset < 0 ? '-' : '+', std::abs(offset) / 3600,
+                        std::abs(offset) / 60 % 60);
+}
+
+}  // namespace tenon

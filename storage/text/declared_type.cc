@@ -1,0 +1,137 @@
+#include "storage/text/declared_type.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+
+#include "storage/base/error.h"
+#include "storage/base/words.h"
+#include "storage/text/ascii.h"
+#include "storage/text/column_names.h"
+#include "storage/text/date_text.h"
+#include "storage/text/number_text.h"
+
+namespace tenon {
+namespace {
+
+// The first name of a type is its own; the others are Pig's and SQL's.
+constexpr std::array<std::pair<std::string_view, Type>, 19> kTypeNames = {{
+    {"text", Type::kText},
+    {"int", Type::kInt},
+    {"long", Type::kLong},
+    {"biginteger", Type::kBigInteger},
+    {"decimal", Type::kBigDecimal},
+    {"float", Type::kFloat},
+    {"double", Type::kDouble},
+    {"boolean", Type::kBool},
+    {"date", Type::kDate},
+    {"datetime", Type::kDateTime},
+    {"bytearray", Type::kBytes},
+    {"chararray", Type::kText},
+    {"bigdecimal", Type::kBigDecimal},
+    {"string", Type::kText},
+    {"varchar", Type::kText},
+    {"integer", Type::kInt},
+    {"bigint", Type::kLong},
+    {"bool", Type::kBool},
+    {"timestamp", Type::kDateTime},
+}};
+
+Type TypeNamed(std::string_view name) {
+  for (const auto& [known, type] : kTypeNames) {
+    if (SameIgnoringAsciiCase(name, known)) return type;
+  }
+  throw Error("unknown type '{}' in --types", Printable(name))
+      .Help("the types are text, int, long, biginteger, decimal, float, double, boolean, date and datetime");
+}
+
+const char* ParseBoolean(std::string_view text, Value& value) {
+  constexpr std::array<std::string_view, 10> kFalseThenTrue = {"false", "true", "f", "t", "no",
+                                                               "yes",   "n",    "y", "0", "1"};
+  for (size_t i = 0; i < kFalseThenTrue.size(); ++i) {
+    if (!SameIgnoringAsciiCase(text, kFalseThenTrue[i])) continue;
+    value = Value::Bool(i % 2 == 1);
+    return nullptr;
+  }
+  return "a boolean is true, false, t, f, yes, no, y, n, 1 or 0; if this stands for no value, give it with "
+         "--null";
+}
+
+// The shortest digits that read back the same, with an exponent only where zeros would be hard to count.
+template <typename Real>
+char* PrintReal(Real real, char* to, char* end) {
+  const Real size = std::abs(real);
+  const bool plain = size == 0 || (size >= 1e-6 && size < (sizeof(Real) == sizeof(float) ? 1e7 : 1e16));
+  if (std::isnan(real)) return std::ranges::copy(std::string_view("NaN"), to).out;
+  if (std::isinf(real))
+    return std::ranges::copy(std::string_view(real < 0 ? "-Infinity" : "Infinity"), to).out;
+  return std::to_chars(to, end, real, plain ? std::chars_format::fixed : std::chars_format::scientific).ptr;
+}
+
+}  // namespace
+
+std::vector<DeclaredColumn> ParseTypeList(std::string_view list) {
+  std::vector<DeclaredColumn> columns;
+  for (const std::string& item : SplitColumnList(list)) {
+    const size_t colon = item.rfind(':');
+    if (colon == std::string::npos) {
+      throw Error("'{}' in --types has no type", Printable(item))
+          .Help("write it as --types 'id:long,price:decimal'");
+    }
+    columns.push_back(
+        {item.substr(0, colon), TypeNamed(TrimBlanks(std::string_view(item).substr(colon + 1)))});
+  }
+  return columns;
+}
+
+std::string_view DeclaredTypeName(Type type) {
+  for (const auto& [name, named] : kTypeNames) {
+    if (named == type) return name;
+  }
+  return TypeName(type);
+}
+
+const char* ParseDeclared(Type type, std::string_view text, const Spelling& spelling, Arena& arena,
+                          Value& value) {
+  value = Value();
+  if (text.empty() || std::ranges::find(spelling.nulls, text) != spelling.nulls.end()) return nullptr;
+  if (IsString(type)) {
+    value = Value::OfBytes(type, text);
+    return nullptr;
+  }
+  if (type == Type::kInt || type == Type::kLong) {
+    int64_t integer = 0;
+    const auto [end, failure] = std::from_chars(text.begin(), text.end(), integer);
+    if (failure == std::errc() && end == text.end() &&
+        (type == Type::kLong || std::in_range<int32_t>(integer))) [[likely]] {
+      value = Value::OfInteger(type, integer);
+      return nullptr;
+    }
+  }
+  text = TrimBlanks(text);
+  if (text.empty()) return nullptr;
+  if (type == Type::kBool) return ParseBoolean(text, value);
+  if (type == Type::kDate || type == Type::kDateTime)
+    return ParseDate(type, text, spelling.date_order, value);
+  return ParseNumber(type, text, spelling.decimal_mark, arena, value);
+}
+
+void PrintDeclared(Value value, TextBuffer& out) {
+  constexpr size_t kRoom = 64;
+  const Type type = value.type();
+  if (HoldsBytes(type)) return out.Append(value.bytes());
+  if (type == Type::kBool) return out.Append(value.integer() != 0 ? "true" : "false");
+  char* to = out.Reserve(kRoom);
+  if (type == Type::kInt || type == Type::kLong) {
+    out.Advance(std::to_chars(to, to + kRoom, value.integer()).ptr);
+  } else if (type == Type::kFloat) {
+    out.Advance(PrintReal(static_cast<float>(value.real()), to, to + kRoom));
+  } else if (type == Type::kDouble) {
+    out.Advance(PrintReal(value.real(), to, to + kRoom));
+  } else {
+    out.Advance(PrintDate(value, to));
+  }
+}
+
+}  // namespace tenon

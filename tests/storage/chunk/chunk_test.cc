@@ -166,7 +166,7 @@ TEST(Chunk, HasTheseBytes) {
             "\x09\x09\x0c"
             "\x07\x07\x00"
             "\x00\x02\x03\x02\x07\x32\x7d\xc0\x12"
-            "\x04\x00\x09\x09\x01\x06\x02"s);
+            "\x04\x00\x09\x09\x80\x02\x06"s);
 }
 
 TEST(Chunk, FillsByBytesAndByRows) {

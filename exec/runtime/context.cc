@@ -20,8 +20,10 @@ Settings Settings::For(size_t memory_bytes, size_t threads, std::string temp_fol
   settings.threads = std::clamp<size_t>(threads, 1, memory_bytes / kLeastBytesPerThread);
   settings.temp_folder = std::move(temp_folder);
   settings.max_row_bytes = std::min(memory_bytes / 16, kGiB);
+  settings.reorder_bytes = std::min(memory_bytes / 16 / settings.threads, 32 * kMiB);
   settings.operator_bytes = memory_bytes - kProgramBytes - settings.threads * kWorkerBytes -
-                            kLargestRowsInFlight * settings.max_row_bytes - memory_bytes / 32;
+                            kLargestRowsInFlight * settings.max_row_bytes -
+                            settings.threads * settings.reorder_bytes;
   return settings;
 }
 

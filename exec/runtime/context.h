@@ -30,6 +30,7 @@ struct Settings {
   size_t operator_bytes = 0;
 
   size_t max_row_bytes = 0;
+  size_t reorder_bytes = 0;  // the output that a worker may hold while it waits for its turn
   size_t batch_rows = 1024;
   size_t text_block_bytes = 512 * kKiB;  // a morsel of a text scan
   size_t spill_block_bytes = 64 * kKiB;

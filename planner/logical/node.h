@@ -31,14 +31,14 @@ class Node : public std::enable_shared_from_this<Node> {
   const std::vector<NodePtr>& inputs() const { return inputs_; }
   const NodePtr& input() const { return inputs_.front(); }
 
-  // One line for EXPLAIN.
+  // One line for EXPLAIN, or none if the operator is not worth showing.
   virtual std::string Describe() const = 0;
 
   // The same operator over other inputs with the same schemas.
   virtual NodePtr WithInputs(std::vector<NodePtr> inputs) const = 0;
 
   // An equivalent plan that gives at least what is needed, and as little else as it can. By default it needs
-  // all of its inputs' columns and gives all of its own.
+  // all of its inputs' columns and gives all of its own. A plan is narrowed once.
   virtual Narrowed Narrow(const Needs& needs) const;
 
   // By default the sum of the inputs'. Nothing if there is no telling.

@@ -9,6 +9,20 @@ namespace tenon::plan {
 // The given columns of `input`, in that order; `input` itself if that is what it has. It copies nothing.
 NodePtr Pick(NodePtr input, std::vector<uint32_t> columns);
 
+// 0, 1, ... count - 1.
+std::vector<uint32_t> FirstColumns(size_t count);
+
+// What `node` picks from, with `columns` renumbered to match; or `node`, if it is no Pick.
+NodePtr SeeThroughPick(const NodePtr& node, std::vector<uint32_t>& columns);
+
+// The columns of a narrowed input that answer `needs`. An operator that holds rows keeps these alone, and not
+// those that it asked for itself, such as its key.
+struct Kept {
+  std::vector<uint32_t> columns;
+  std::vector<Slot> slots;  // as positions in `columns`
+};
+Kept KeepNeeded(const Narrowed& input, const Needs& needs);
+
 // `node` narrowed to exactly the values of `columns`, in that order.
 NodePtr NarrowTo(const NodePtr& node, const std::vector<uint32_t>& columns);
 

@@ -27,6 +27,9 @@ class Lowering {
   SortedInputPtr LowerSorted(const NodePtr& node, const KeySpec& key, const std::vector<uint32_t>& columns,
                              size_t memory_bytes);
 
+  // Tells the progress bar that an operator with `memory_bytes` is to hold about `bytes`.
+  void ExpectSpill(uint64_t bytes, size_t memory_bytes);
+
   // Adds a line to the explanation, under the node being lowered.
   void Remark(std::string_view line);
 
@@ -34,7 +37,8 @@ class Lowering {
   const std::string& explanation() const { return explanation_; }
 
  private:
-  void Announce(const Node& node);
+  // Adds the node's line, and returns the depth of its inputs.
+  size_t Announce(const Node& node);
 
   Context& context_;
   size_t share_bytes_;
@@ -43,6 +47,6 @@ class Lowering {
 };
 
 // What the store knows of `node`'s rows, if they are a stored relation's, in the order of `key`.
-const StoredKey* StoredOn(const Node& node, const KeySpec& key);
+const StoredKey* StoredOn(const NodePtr& node, const KeySpec& key);
 
 }  // namespace tenon::plan

@@ -21,6 +21,9 @@ class BagBuilder {
  public:
   static constexpr size_t kInlineBytes = 256 * kKiB;
 
+  // One that never spills, for a bag whose size is already bounded, such as a literal.
+  BagBuilder() = default;
+
   explicit BagBuilder(SpillArea& area, size_t inline_bytes = kInlineBytes)
       : area_(&area), inline_bytes_(inline_bytes) {}
 
@@ -37,8 +40,8 @@ class BagBuilder {
   void SpillIfFull();
   void Spill();
 
-  SpillArea* area_;
-  size_t inline_bytes_;
+  SpillArea* area_ = nullptr;
+  size_t inline_bytes_ = SIZE_MAX;
   uint64_t count_ = 0;
   std::string tuples_;
   std::string blocks_;

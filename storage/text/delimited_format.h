@@ -18,11 +18,12 @@ class DelimitedFormat final : public RowFormat {
   void Print(const Batch& batch, TextBuffer& out) const override;
 
  private:
-  size_t PrintPlainRows(const Batch& batch, size_t first, TextBuffer& out) const;
+  size_t PrintUsualRows(const Batch& batch, size_t first, TextBuffer& out) const;
   void PrintRow(const Batch& batch, size_t row, TextBuffer& out) const;
 
   Dialect dialect_;
   Schema schema_;
+  std::vector<uint32_t> fused_;  // each field's, close together
   ValuePrinter printer_;
 };
 

@@ -1,0 +1,94 @@
+#include "planner/logical/scan.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "planner/physical/lowering.h"
+#include "storage/base/error.h"
+#include "storage/base/words.h"
+
+namespace tenon::plan {
+namespace {
+
+ScanSpec AllColumns(const Table& table) {
+  ScanSpec spec;
+  for (uint32_t i = 0; i < table.schema().size(); ++i) spec.columns.push_back({i});
+  return spec;
+}
+
+Schema SchemaOf(const Table& table, const ScanSpec& spec) {
+  const Schema& all = table.schema();
+  Schema schema;
+  for (const auto [first, fused] : spec.columns) {
+    schema.push_back(all[first]);
+    if (fused > 1) schema.back().name += ".." + all[first + fused - 1].name;
+    if (fused > 0) schema.back() = {.name = schema.back().name, .fused = fused};
+  }
+  return schema;
+}
+
+}  // namespace
+
+Scan::Scan(const TablePtr& table) : Scan(table, AllColumns(*table)) {}
+
+Scan::Scan(TablePtr table, ScanSpec spec)
+    : Node(SchemaOf(*table, spec), {}), table_(std::move(table)), spec_(std::move(spec)) {}
+
+std::string Scan::Describe() const {
+  constexpr size_t kShown = 12;
+  std::string columns;
+  for (size_t i = 0; i < std::min(schema().size(), kShown); ++i) {
+    const Field& field = schema()[i];
+    columns += fmt::format("{}{}{}", i == 0 ? ": " : ", ", Printable(field.name),
+                           field.fused > 0 ? " as ready text" : "");
+  }
+  return fmt::format("scan {}{}{}", Printable(table_->name()), columns,
+                     schema().size() > kShown ? ", ..." : "");
+}
+
+NodePtr Scan::WithInputs(std::vector<NodePtr> /*inputs*/) const { return shared_from_this(); }
+
+Narrowed Scan::Narrow(const Needs& needs) const {
+  const std::vector<ScanColumn>& columns = spec_.columns;
+  const auto fuses = [&](size_t i) {
+    return needs.columns[i].carried && table_->CanFuse(columns[i].first, needs.ready);
+  };
+  ScanSpec spec{{}, needs.ready};
+  const auto add = [&](ScanColumn column) {
+    spec.columns.push_back(column);
+    return static_cast<uint32_t>(spec.columns.size() - 1);
+  };
+  std::vector<Slot> slots(columns.size());
+  for (size_t first = 0, end = 0; first < columns.size(); first = end) {
+    TENON_CHECK(columns[first].fused == 0);
+    end = first + 1;
+    while (fuses(end - 1) && needs.columns[end - 1].glued && fuses(end) &&
+           columns[end].first == columns[end - 1].first + 1) {
+      ++end;
+    }
+    // A lone column whose value is read anyway is printed from that.
+    const bool fused = fuses(first) && (end - first > 1 || !needs.columns[first].value);
+    const uint32_t run = fused ? add({columns[first].first, static_cast<uint32_t>(end - first)}) : kNoColumn;
+    for (size_t i = first; i < end; ++i) {
+      const Need need = needs.columns[i];
+      if (need.value || (need.carried && !fused)) slots[i].value = add(columns[i]);
+      if (need.carried) slots[i].carried = fused ? run : slots[i].value;
+    }
+  }
+  return {std::make_shared<Scan>(table_, std::move(spec)), std::move(slots)};
+}
+
+std::optional<Estimate> Scan::estimate() const {
+  std::optional<Estimate> estimate = table_->estimate();
+  if (!estimate) return std::nullopt;
+  const size_t all = std::max<size_t>(table_->schema().size(), 1);
+  size_t read = 0;
+  for (const ScanColumn column : spec_.columns) read += std::max<size_t>(column.fused, 1);
+  estimate->bytes = estimate->bytes * std::min(read, all) / all;
+  return estimate;
+}
+
+SourcePtr Scan::Lower(Lowering& lowering) const { return table_->Scan(lowering.context(), spec_); }
+
+}  // namespace tenon::plan

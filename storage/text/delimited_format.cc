@@ -1,0 +1,136 @@
+#include "storage/text/delimited_format.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "storage/base/error.h"
+#include "storage/base/words.h"
+#include "storage/text/field_text.h"
+
+namespace tenon {
+
+void RequireUnbroken(std::string_view text, char delimiter, std::string_view column) {
+  const size_t at = text.find_first_of(std::string{delimiter, '\n', '\r'});
+  if (at == std::string_view::npos) return;
+  const char* const what = text[at] != delimiter ? "a line break"
+                           : delimiter == '\t'   ? "a tab"
+                                                 : "the delimiter";
+  throw Error("the value '{}' of column '{}' holds {}, and this output has no quoting", Printable(text, 60),
+              Printable(column), what)
+      .Help("pass --quote to quote such values");
+}
+
+void PrintField(std::string_view text, Dialect dialect, std::string_view column, TextBuffer& out,
+                bool always_quote) {
+  constexpr size_t kPieceBytes = TextBuffer::kMaxReserve / 2;
+  if (dialect.quoting == Quoting::kNone) RequireUnbroken(text, dialect.delimiter, column);
+  const auto special = [&](char c) { return IsSpecial(c, dialect.delimiter); };
+  if (!always_quote && (dialect.quoting != Quoting::kRfc4180 || std::ranges::none_of(text, special))) {
+    out.Append(text);
+    return;
+  }
+  out.Append('"');
+  for (size_t at = 0; at < text.size(); at += kPieceBytes) {
+    const std::string_view piece = text.substr(at, kPieceBytes);
+    out.Advance(PutEscaped(out.Reserve(2 * piece.size()), piece));
+  }
+  out.Append('"');
+}
+
+std::string HeaderLine(std::span<const std::string> names, Dialect dialect) {
+  const bool quote_all = dialect.quoting == Quoting::kRfc4180 &&
+                         (dialect.delimiter == '\t' || (names.size() == 1 && names[0].empty()));
+  TextBuffer line;
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (i > 0) line.Append(dialect.delimiter);
+    PrintField(names[i], dialect, names[i], line, quote_all);
+  }
+  line.Append('\n');
+  return std::string(line.text());
+}
+
+DelimitedFormat::DelimitedFormat(Dialect dialect, Schema schema, ValuePrinter printer)
+    : dialect_(dialect), schema_(std::move(schema)), printer_(printer) {
+  for (const Field& field : schema_) fused_.push_back(field.fused);
+}
+
+void DelimitedFormat::Print(const Batch& batch, TextBuffer& out) const {
+  for (size_t row = 0; row < batch.rows;) {
+    const size_t next = PrintUsualRows(batch, row, out);
+    if (next == row) PrintRow(batch, row, out);
+    row = std::max(next, row + 1);
+  }
+}
+
+// Prints rows of strings and integers into one stretch of the buffer, with no call for any of them. Returns
+// the first row that it left: one that did not fit, that has another type, or that is empty.
+size_t DelimitedFormat::PrintUsualRows(const Batch& batch, size_t first, TextBuffer& out) const {
+  constexpr size_t kRoom = 32 * kKiB;
+  constexpr size_t kNumberRoom = 24;
+  const Dialect dialect = dialect_;
+  const bool numbers_are_plain =
+      dialect.delimiter != '-' && (dialect.delimiter < '0' || dialect.delimiter > '9');
+  const size_t width = fused_.size();
+  const uint32_t* const fused = fused_.data();
+  const Value* const* const columns = batch.columns.data();
+  char* row_start = out.Reserve(kRoom + kNumberRoom);
+  const char* const limit = row_start + kRoom;
+
+  const auto print_row = [&](size_t row, char* to) -> char* {
+    for (size_t column = 0; column < width; ++column) {
+      const Value value = columns[column][row];
+      const std::string_view text = value.bytes();
+      if (static_cast<ptrdiff_t>(QuotedRoom(text.size()) + fused[column]) > limit - to) [[unlikely]]
+        return nullptr;
+      if (fused[column] != 0) {
+        to = value.is_null() ? std::fill_n(to, fused[column] - 1, dialect.delimiter) : CopyWide<64>(to, text);
+      } else if (value.type() <= Type::kText) [[likely]] {
+        to = PutField(to, text, dialect, schema_[column].name);
+      } else if ((value.type() == Type::kInt || value.type() == Type::kLong) && numbers_are_plain) {
+        to = std::to_chars(to, to + kNumberRoom, value.integer()).ptr;
+      } else {
+        return nullptr;
+      }
+      *to++ = dialect.delimiter;
+    }
+    return to;
+  };
+
+  size_t row = first;
+  for (; row < batch.rows; ++row) {
+    char* const end = print_row(row, row_start);
+    if (end == nullptr || end - row_start <= 1) [[unlikely]]
+      break;
+    end[-1] = '\n';
+    row_start = end;
+  }
+  out.Advance(row_start);
+  return row;
+}
+
+void DelimitedFormat::PrintRow(const Batch& batch, size_t row, TextBuffer& out) const {
+  for (size_t column = 0; column < fused_.size(); ++column) {
+    if (column > 0) out.Append(dialect_.delimiter);
+    const Value value = batch.columns[column][row];
+    const bool empty = value.type() <= Type::kText && value.bytes().empty();
+    if (empty && fused_.size() == 1 && fused_[0] <= 1 && dialect_.quoting == Quoting::kRfc4180) {
+      out.Append("\"\"");  // readers skip a blank line
+    } else if (value.is_null()) {
+      for (uint32_t field = 1; field < fused_[column]; ++field) out.Append(dialect_.delimiter);
+    } else if (fused_[column] != 0) {
+      out.Append(value.bytes());
+    } else if (IsString(value.type())) {
+      PrintField(value.bytes(), dialect_, schema_[column].name, out);
+    } else if (dialect_.quoting == Quoting::kRaw) {
+      printer_(value, out);
+    } else {
+      thread_local TextBuffer printed;
+      printed.Clear();
+      printer_(value, printed);
+      PrintField(printed.text(), dialect_, schema_[column].name, out);
+    }
+  }
+  out.Append('\n');
+}
+
+}  // namespace tenon

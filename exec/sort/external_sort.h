@@ -11,7 +11,7 @@ namespace tenon {
 // The result has the `columns` of `input`, which need not include the key's. It holds at most `memory_bytes`,
 // cursors included, plus one row per worker if that alone is larger. Past that it writes sorted runs, and
 // merges them in as many passes as the memory requires.
-SortedInputPtr ExternalSort(Context& context, SourcePtr input, KeySpec key, std::vector<uint32_t> columns,
-                            size_t memory_bytes);
+SortedInputPtr ExternalSort(Context& context, SourcePtr input, const KeySpec& key,
+                            std::vector<uint32_t> columns, size_t memory_bytes);
 
 }  // namespace tenon

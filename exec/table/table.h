@@ -8,20 +8,9 @@
 #include "exec/runtime/context.h"
 #include "exec/runtime/source.h"
 #include "exec/sort/sorted_input.h"
-#include "storage/text/dialect.h"
+#include "storage/text/scan_spec.h"
 
 namespace tenon {
-
-// One column of a scan: a column of the table, or `fused` of them from `first` on as ready text.
-struct ScanColumn {
-  uint32_t first = 0;
-  uint32_t fused = 0;
-};
-
-struct ScanSpec {
-  std::vector<ScanColumn> columns;  // a table's column may appear both alone and fused
-  Dialect ready;                    // of the fused columns
-};
 
 // A guess at the size of some rows. `bytes` is about what they take as text.
 struct Estimate {

@@ -50,4 +50,7 @@ struct JoinOptions {
 // the first input's alone.
 NodePtr Join(std::vector<NodePtr> inputs, JoinOptions options);
 
+// The options of a node that Join made; else null.
+const JoinOptions* AsJoin(const Node& node);
+
 }  // namespace tenon::plan

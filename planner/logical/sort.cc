@@ -18,6 +18,8 @@ class SortNode final : public Node {
   SortNode(const NodePtr& from, KeySpec key, std::vector<uint32_t> columns)
       : Node(Pick(from, columns)->schema(), {from}), key_(std::move(key)), columns_(std::move(columns)) {}
 
+  const KeySpec& key() const { return key_; }
+
   std::string Describe() const override {
     std::string parts;
     for (const KeyPart& part : key_) {
@@ -61,6 +63,11 @@ class SortNode final : public Node {
 
 NodePtr Sort(NodePtr input, KeySpec key) {
   return std::make_shared<SortNode>(input, std::move(key), FirstColumns(input->schema().size()));
+}
+
+const KeySpec* AsSort(const Node& node) {
+  const auto* sort = dynamic_cast<const SortNode*>(&node);
+  return sort == nullptr ? nullptr : &sort->key();
 }
 
 }  // namespace tenon::plan

@@ -179,23 +179,6 @@ void AppendPart(std::string& to, const KeySpec& spec, size_t part, Value value) 
   if (spec[part].descending) Invert(to, start);
 }
 
-// Takes the next part off the front of `key`.
-std::string_view TakePart(const KeySpec& spec, size_t part, std::string_view& key) {
-  size_t size = key.size();
-  if (HoldsInteger(spec[part].type)) {
-    const auto head = static_cast<uint8_t>(key[0]);
-    size = head == 0 ? 1 : head >= 0x80 ? head - 0x7fU : 0x80U - head;
-  } else if (HoldsReal(spec[part].type)) {
-    size = 8;
-  } else if (!IsOpenEnded(spec, part)) {
-    // Inside a string, 00 is always followed by ff.
-    size = key.starts_with(kNullString) ? 2 : key.find(kStringEnd) + 2;
-  }
-  const std::string_view taken = key.substr(0, size);
-  key.remove_prefix(size);
-  return taken;
-}
-
 bool IsNullPart(const KeySpec& spec, size_t part, std::string_view bytes) {
   if (HoldsInteger(spec[part].type)) return bytes[0] == '\0';
   if (HoldsReal(spec[part].type)) return Load<uint64_t>(bytes.data()) == 0;
@@ -276,9 +259,25 @@ std::string EncodeKey(const KeySpec& spec, std::span<const Value> values) {
   return key;
 }
 
+std::string_view TakeKeyPart(const KeySpec& spec, size_t part, std::string_view& key) {
+  size_t size = key.size();
+  if (HoldsInteger(spec[part].type)) {
+    const auto head = static_cast<uint8_t>(key[0]);
+    size = head == 0 ? 1 : head >= 0x80 ? head - 0x7fU : 0x80U - head;
+  } else if (HoldsReal(spec[part].type)) {
+    size = 8;
+  } else if (!IsOpenEnded(spec, part)) {
+    // Inside a string, 00 is always followed by ff.
+    size = key.starts_with(kNullString) ? 2 : key.find(kStringEnd) + 2;
+  }
+  const std::string_view taken = key.substr(0, size);
+  key.remove_prefix(size);
+  return taken;
+}
+
 bool HasNullPart(const KeySpec& spec, std::string_view key) {
   for (size_t part = 0; part < spec.size(); ++part) {
-    if (IsNullPart(spec, part, TakePart(spec, part, key))) return true;
+    if (IsNullPart(spec, part, TakeKeyPart(spec, part, key))) return true;
   }
   return false;
 }
@@ -286,7 +285,7 @@ bool HasNullPart(const KeySpec& spec, std::string_view key) {
 std::vector<OwnedValue> DecodeKey(const KeySpec& spec, std::string_view key) {
   std::vector<OwnedValue> values;
   for (size_t part = 0; part < spec.size(); ++part) {
-    const std::string_view bytes = TakePart(spec, part, key);
+    const std::string_view bytes = TakeKeyPart(spec, part, key);
     values.push_back(IsNullPart(spec, part, bytes)
                          ? OwnedValue()
                          : DecodePart(spec[part].type, bytes, IsOpenEnded(spec, part)));

@@ -50,7 +50,10 @@ class KeyEncoder {
 // The key of one row, given a value for each part of `spec`.
 std::string EncodeKey(const KeySpec& spec, std::span<const Value> values);
 
-// The next two take ascending keys only.
+// The next three take ascending keys only.
+
+// Takes the bytes of `part` off the front of `key`, which has lost the parts before it.
+std::string_view TakeKeyPart(const KeySpec& spec, size_t part, std::string_view& key);
 
 bool HasNullPart(const KeySpec& spec, std::string_view key);
 

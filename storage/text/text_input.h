@@ -9,6 +9,7 @@
 
 #include "storage/data/type.h"
 #include "storage/io/stream.h"
+#include "storage/text/declared_type.h"
 #include "storage/text/dialect.h"
 
 namespace tenon {
@@ -59,6 +60,7 @@ struct TextInput {
 
   // A column of a type other than kBytes is converted by ParseDeclared.
   Schema schema;
+  Spelling spelling;
 
   Dialect dialect;  // the first part's
   size_t parts = 0;
@@ -73,7 +75,8 @@ struct TextInput {
   // Calls never overlap.
   std::function<TextPart(size_t part)> open;
 
-  // If set, takes the rows that would be errors. Calls never overlap, and come in the order of the rows.
+  // If set, takes the rows that would be errors. Calls never overlap, and come in the order of the rows,
+  // from the input's first scan alone.
   std::function<void(const RejectedRow&)> reject;
 };
 

@@ -1,0 +1,203 @@
+#include "exec/table/text_table.h"
+
+#include <algorithm>
+#include <atomic>
+#include <mutex>
+
+#include "storage/text/block_reader.h"
+#include "storage/text/row_parser.h"
+
+namespace tenon {
+namespace {
+
+Demand PushRows(RowParser& parser, const TextRows& rows, Worker& worker, Sink out) {
+  if (rows.begin >= rows.end) return Demand::kMore;
+  parser.Start(rows);
+  for (Batch batch = parser.Next(); batch.rows > 0; batch = parser.Next()) {
+    worker.CheckCancelled();
+    if (out(worker, batch) == Demand::kEnough) return Demand::kEnough;
+  }
+  return Demand::kMore;
+}
+
+class TextScan final : public Source {
+ public:
+  TextScan(Context& context, const TextInput& input, ScanSpec spec, std::atomic<bool>& scanned)
+      : context_(context), input_(input), spec_(std::move(spec)), scanned_(scanned) {
+    context.progress().input_total += input.source_bytes.value_or(0);
+    if (!input.source_bytes) context.progress().open_ended = true;
+  }
+
+  Demand Produce(Sink out) override {
+    const Settings& settings = context_.settings();
+    reports_ = !scanned_.exchange(true);
+    BlockReader reader(input_, BlockBytes(), settings.max_row_bytes);
+    PerWorker<Lane> lanes(context_.executor());
+    return context_.executor().Run([&](Worker& worker) { return reader.Claim(lanes[worker].block); },
+                                   [&](Worker& worker) {
+                                     Lane& lane = lanes[worker];
+                                     reader.Read(lane.block, [&] { worker.AwaitTurn(); });
+                                     if (lane.parsed_part != lane.block.part) {
+                                       lane.parser.emplace(input_, *lane.block.part, spec_,
+                                                           settings.BatchRows(spec_.columns.size()),
+                                                           settings.max_row_bytes, Rejecter(worker));
+                                       lane.parsed_part = lane.block.part;
+                                     }
+                                     Demand demand = PushRows(*lane.parser, lane.block.rows[0], worker, out);
+                                     if (demand == Demand::kMore)
+                                       demand = PushRows(*lane.parser, lane.block.rows[1], worker, out);
+                                     context_.progress().input_done += lane.block.source_bytes;
+                                     Report("empty rows skipped", lane.parser->TakeBlankRows());
+                                     Report("short rows padded", lane.parser->TakePaddedRows());
+                                     return demand;
+                                   });
+  }
+
+ private:
+  struct Lane {
+    TextBlock block;
+    std::shared_ptr<const TextPart> parsed_part;
+    std::optional<RowParser> parser;
+  };
+
+  // A small file is cut finer, since a join may make much work of it.
+  size_t BlockBytes() const {
+    constexpr size_t kLeastBytes = 64 * kKiB;
+    const Settings& settings = context_.settings();
+    const uint64_t even = input_.text_bytes.value_or(UINT64_MAX) / (16 * settings.threads);
+    return std::min<uint64_t>(settings.text_block_bytes, std::max<uint64_t>(even, kLeastBytes));
+  }
+
+  RowParser::Reject Rejecter(Worker& worker) {
+    if (!input_.reject) return nullptr;
+    return [this, &worker](const RejectedRow& row) {
+      if (!reports_) return;
+      worker.AwaitTurn();
+      input_.reject(row);
+      Report("rows rejected", 1, fmt::format("line {}: {}", row.line, row.reason));
+    };
+  }
+
+  void Report(std::string_view event, uint64_t count, std::string_view example = {}) {
+    if (reports_) context_.tally().Add(input_.name, event, count, example);
+  }
+
+  Context& context_;
+  const TextInput& input_;
+  ScanSpec spec_;
+  std::atomic<bool>& scanned_;
+  bool reports_ = false;
+};
+
+// The whole rows in windows spread evenly over the input. It runs as one morsel, so it is the same each time.
+class TextSample final : public Source {
+ public:
+  TextSample(Context& context, const TextInput& input, ScanSpec spec)
+      : context_(context), input_(input), spec_(std::move(spec)) {}
+
+  Demand Produce(Sink out) override {
+    return context_.executor().ForEach(1, [&](Worker& worker, size_t /*morsel*/) {
+      const size_t parts = std::min(input_.parts, kWindows / 4);
+      for (size_t i = 0; i < parts; ++i) {
+        const TextPart part = input_.open(i * input_.parts / parts);
+        if (SamplePart(part, kWindows / parts, worker, out) == Demand::kEnough) return Demand::kEnough;
+      }
+      return Demand::kMore;
+    });
+  }
+
+ private:
+  static constexpr size_t kWindows = 128;
+  static constexpr size_t kWindowBytes = 16 * kKiB;
+
+  Demand SamplePart(const TextPart& part, size_t windows, Worker& worker, Sink out) {
+    const std::optional<InputStream::Extent> rest = part.body->Rest();
+    if (!rest) return Demand::kMore;
+    RowParser parser(input_, part, spec_, context_.settings().BatchRows(spec_.columns.size()), kWindowBytes,
+                     [](const RejectedRow& /*row*/) {});
+    const uint64_t step = std::max<uint64_t>((rest->end - rest->begin) / windows, kWindowBytes);
+    Buffer room(kWindowBytes);
+    TextIndex index;
+    for (uint64_t offset = rest->begin; offset < rest->end; offset += step) {
+      const std::string_view text(room.data(), rest->file->ReadAt(offset, room.span()));
+      index.Build(text, offset == rest->begin ? ScanState() : GuessState(text, part.rules), part.rules);
+      if (index.FirstRowEnd() == std::string_view::npos) continue;
+      const size_t begin = offset == rest->begin ? 0 : NextRowStart(text, index.FirstRowEnd());
+      try {
+        const TextRows rows{text, &index, begin, NextRowStart(text, index.LastRowEnd())};
+        if (PushRows(parser, rows, worker, out) == Demand::kEnough) return Demand::kEnough;
+      } catch (const Error&) {
+        continue;  // the scan will report it, with its true line
+      }
+    }
+    return Demand::kMore;
+  }
+
+  Context& context_;
+  const TextInput& input_;
+  ScanSpec spec_;
+};
+
+class TextTable final : public Table {
+ public:
+  explicit TextTable(TextInput input) : input_(std::move(input)) {}
+
+  std::string name() const override { return input_.name; }
+  const Schema& schema() const override { return input_.schema; }
+  bool repeatable() const override { return input_.repeatable; }
+
+  std::optional<Estimate> estimate() const override {
+    if (!input_.text_bytes) return std::nullopt;
+    const auto bytes = static_cast<double>(*input_.text_bytes);
+    return Estimate{static_cast<uint64_t>(bytes / head().row_bytes + 0.5), *input_.text_bytes};
+  }
+
+  // Ready text must be possible for every row, even one that a join will drop. Without quoting that is
+  // certain only if the input cannot hold the output's delimiter or a line break either.
+  bool CanFuse(uint32_t column, Dialect ready) const override {
+    return input_.schema[column].type == Type::kBytes &&
+           (ready.quoting != Quoting::kNone ||
+            (input_.dialect.quoting != Quoting::kRfc4180 && input_.dialect.delimiter == ready.delimiter));
+  }
+
+  SourcePtr Scan(Context& context, const ScanSpec& spec) const override {
+    return std::make_unique<TextScan>(context, input_, spec, scanned_);
+  }
+
+  SourcePtr Sample(Context& context, const ScanSpec& spec) const override {
+    return head().seekable ? std::make_unique<TextSample>(context, input_, spec) : nullptr;
+  }
+
+ private:
+  // What the start of the first part shows.
+  struct Head {
+    double row_bytes;
+    bool seekable = false;
+  };
+
+  const Head& head() const {
+    constexpr size_t kHeadBytes = 64 * kKiB;
+    constexpr double kUsualFieldBytes = 10;
+    if (head_) return *head_;
+    Head head{kUsualFieldBytes * static_cast<double>(std::max<size_t>(input_.schema.size(), 1))};
+    if (input_.repeatable && input_.parts > 0) {
+      const TextPart part = input_.open(0);
+      const std::optional<InputStream::Extent> rest = part.body->Rest();
+      const Buffer room(kHeadBytes);
+      const size_t size = rest ? rest->file->ReadAt(rest->begin, room.span()) : part.body->Read(room.span());
+      const uint64_t lines = std::max<uint64_t>(CountLineEnds({room.data(), size}), 1);
+      head = {std::max(1.0, static_cast<double>(size) / static_cast<double>(lines)), rest.has_value()};
+    }
+    return head_.emplace(head);
+  }
+
+  TextInput input_;
+  mutable std::optional<Head> head_;
+  mutable std::atomic<bool> scanned_ = false;
+};
+
+}  // namespace
+
+TablePtr MakeTextTable(TextInput input) { return std::make_shared<TextTable>(std::move(input)); }
+
+}  // namespace tenon

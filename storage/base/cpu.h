@@ -1,0 +1,9 @@
+#pragma once
+
+// Compiles a function twice, and picks at start-up the copy that uses AVX2, BMI and POPCNT if the processor
+// has them. The function must not throw: g++ 12 loses exceptions that cross such a call.
+#if defined(__x86_64__) && !defined(TENON_SANITIZE) && !defined(__clang__)
+#define TENON_TUNED [[gnu::flatten, gnu::target_clones("arch=x86-64-v3", "default")]]
+#else
+#define TENON_TUNED
+#endif

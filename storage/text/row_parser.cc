@@ -1,0 +1,335 @@
+#include "storage/text/row_parser.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "storage/base/cpu.h"
+#include "storage/base/words.h"
+#include "storage/text/field_text.h"
+#include "storage/text/utf8.h"
+
+namespace tenon {
+namespace {
+
+constexpr uint32_t kNoRowSplit = UINT32_MAX;
+
+// The 64 bits from `position` on.
+uint64_t Window(const uint64_t* bits, size_t position) {
+  const uint64_t* const word = bits + position / 64;
+  return word[0] >> (position % 64) | word[1] << 1 << (63 - position % 64);
+}
+
+// Finds up to `max_rows` rows from `rows.begin` on, and advances it. For each it notes the first `wanted`
+// delimiters in `cuts`; where a row has fewer, its end stands in for them.
+TENON_TUNED size_t SplitRows(TextRows& rows, size_t max_rows, uint32_t wanted, RowExtent* extents,
+                             uint32_t* cuts) noexcept {
+  const uint64_t* const delimiters = rows.index->delimiters.data();
+  const uint64_t* const row_ends = rows.index->row_ends.data();
+  const std::string_view text = rows.text;
+  const size_t limit = rows.end;
+  size_t begin = rows.begin;
+  size_t count = 0;
+  for (; count < max_rows && begin < limit; ++count) {
+    uint32_t* const cuts_end = cuts + wanted;
+    uint32_t fields = 1;
+    size_t at = begin;
+    for (;; at += 64) {
+      const uint64_t ends = Window(row_ends, at);
+      uint64_t found = Window(delimiters, at) & (ends - 1) & ~ends;
+      fields += static_cast<uint32_t>(std::popcount(found));
+      for (; cuts != cuts_end && found != 0; found &= found - 1) {
+        *cuts++ = static_cast<uint32_t>(at) + static_cast<uint32_t>(std::countr_zero(found));
+      }
+      if (ends != 0) {
+        at += static_cast<size_t>(std::countr_zero(ends));
+        break;
+      }
+    }
+    while (cuts != cuts_end) *cuts++ = static_cast<uint32_t>(at);
+    extents[count] = {static_cast<uint32_t>(begin), static_cast<uint32_t>(at), fields};
+    begin = NextRowStart(text, at);
+  }
+  rows.begin = begin;
+  return count;
+}
+
+// The position of the quote that closes the one that starts `raw`, or npos.
+size_t ClosingQuote(std::string_view raw) {
+  size_t at = raw.find('"', 1);
+  while (at != std::string_view::npos && raw.substr(at).starts_with("\"\"")) at = raw.find('"', at + 2);
+  return at;
+}
+
+// What lies between a field's quotes. Spaces may follow the closing one.
+std::string_view Inside(std::string_view raw) {
+  return raw.substr(1, (raw.back() == '"' ? raw.size() - 1 : raw.rfind('"')) - 1);
+}
+
+}  // namespace
+
+Error RowTooLarge(const TextPart& part, uint64_t line, std::string_view start, size_t max_row_bytes) {
+  return Error("this row is larger than the limit of {}, a sixteenth of --memory", FormatBytes(max_row_bytes))
+      .At(fmt::format("{}:{}", part.name, line), Printable(start))
+      .Help("raise --memory, if the row is meant to be that large");
+}
+
+RowParser::RowParser(const TextInput& input, const TextPart& part, const ScanSpec& spec, size_t batch_rows,
+                     size_t max_row_bytes, Reject reject)
+    : input_(input),
+      part_(part),
+      rules_(part.rules),
+      spec_(spec),
+      max_row_bytes_(max_row_bytes),
+      reject_(std::move(reject)) {
+  always_unusual_ = rules_.space_after_separator;
+  quotes_are_unusual_ = rules_.dialect.quoting == Quoting::kRfc4180 && !rules_.whole_lines;
+  for (const auto [first, fused] : spec.columns) {
+    const uint32_t end = FieldOf(first) + std::max(fused, 1U);
+    cuts_per_row_ = std::max(cuts_per_row_, end < rules_.fields ? end : FieldOf(first));
+    if (fused == 0) continue;
+    always_unusual_ |= rules_.dialect.delimiter != spec.ready.delimiter;
+    quotes_are_unusual_ |= spec.ready.quoting == Quoting::kRfc4180;
+    for (uint32_t i = 1; i < fused; ++i) always_unusual_ |= FieldOf(first + i) != FieldOf(first) + i;
+  }
+  for (uint32_t column = 0; column < input.schema.size(); ++column) {
+    if (input.schema[column].type != Type::kBytes) declared_.push_back(column);
+  }
+  constexpr size_t kCellsPerBatch = 32768;
+  batch_rows = std::clamp<size_t>(kCellsPerBatch / (1 + cuts_per_row_ + declared_.size()), 1, batch_rows);
+  extents_.resize(batch_rows);
+  cuts_.resize(batch_rows * cuts_per_row_);
+  all_cuts_.resize(rules_.fields + 1);
+  cells_.Reserve(spec.columns.size(), batch_rows);
+  converted_.Reserve(declared_.size(), batch_rows);
+}
+
+uint32_t RowParser::FieldOf(uint32_t column) const {
+  return part_.field_of_column.empty() ? column : part_.field_of_column[column];
+}
+
+void RowParser::Start(const TextRows& rows) {
+  rows_ = rows;
+  counted_to_ = rows.begin;
+  split_row_ = kNoRowSplit;
+  if (rules_.lenient) return;
+  const std::string_view text = rows.text.substr(rows.begin, rows.end - rows.begin);
+  if (const size_t bad = FindInvalidUtf8(text); bad != std::string_view::npos) {
+    const size_t start = text.find_last_of("\r\n", bad) + 1;
+    throw Error("this line is not UTF-8: it has the byte 0x{:02x}", static_cast<uint8_t>(text[bad]))
+        .At(fmt::format("{}:{}", part_.name, LineAt(rows.begin + start)),
+            Printable(text.substr(start, text.find_first_of("\r\n", bad) - start)))
+        .Help("name the file's encoding with --encoding, such as --encoding windows-1252");
+  }
+}
+
+Batch RowParser::Next() {
+  arena_.Reset();
+  size_t rows = 0;
+  while (rows == 0 && rows_.begin < rows_.end) {
+    rows = Sift(SplitRows(rows_, extents_.size(), cuts_per_row_, extents_.data(), cuts_.data()));
+  }
+  if (!always_unusual_) FillUsual(rows);
+  for (const uint32_t row : unusual_) FillUnusual(extents_[row], row);
+  unusual_.clear();
+  for (size_t i = 0; i < spec_.columns.size(); ++i) {
+    const auto declared = std::ranges::lower_bound(declared_, spec_.columns[i].first);
+    if (declared == declared_.end() || *declared != spec_.columns[i].first) continue;
+    std::copy_n(converted_.column(static_cast<size_t>(declared - declared_.begin())), rows, cells_.column(i));
+  }
+  return cells_.First(rows);
+}
+
+// Closes up the rows that stay, lists the unusual ones among them, and returns how many stay.
+size_t RowParser::Sift(size_t rows) {
+  const char* const text = rows_.text.data();
+  const char delimiter = rules_.dialect.delimiter;
+  const uint32_t fields = rules_.fields;
+  const bool judge_all = always_unusual_ || rows_.index->has_quotes || rows_.text.size() > max_row_bytes_;
+  size_t kept = 0;
+  for (size_t i = 0; i < rows; ++i) {
+    RowExtent& row = extents_[i];
+    const char first = text[row.begin];
+    const bool suspect =
+        judge_all || row.fields != fields || static_cast<uint8_t>(first) <= ' ' || first == delimiter;
+    const Verdict verdict = suspect ? Judge(row) : Verdict::kUsual;
+    if (verdict == Verdict::kDropped || (!declared_.empty() && !Convert(row, kept))) continue;
+    if (verdict == Verdict::kUnusual) unusual_.push_back(static_cast<uint32_t>(kept));
+    if (kept != i) [[unlikely]] {
+      extents_[kept] = row;
+      std::copy_n(cuts_.data() + i * cuts_per_row_, cuts_per_row_, cuts_.data() + kept * cuts_per_row_);
+    }
+    ++kept;
+  }
+  return kept;
+}
+
+RowParser::Verdict RowParser::Judge(RowExtent& row) {
+  const std::string_view text = TextOf(row);
+  if (text.size() > max_row_bytes_) throw RowTooLarge(part_, LineAt(row.begin), text, max_row_bytes_);
+  const bool has_quote = rows_.index->has_quotes && text.find('"') != std::string_view::npos;
+  if (!rules_.lenient) {
+    const char delimiter = rules_.dialect.delimiter;
+    if (std::ranges::all_of(text, [&](char c) { return c == ' ' || c == '\t' || c == delimiter; })) {
+      ++blank_rows_;
+      return Verdict::kDropped;
+    }
+    if (has_quote && !QuotesAreSound(row)) return Verdict::kDropped;
+    const size_t last = rules_.space_after_separator ? text.find_last_not_of(' ') : text.size() - 1;
+    if (rules_.trailing_separator && row.fields == rules_.fields + 1 && text[last] == delimiter) {
+      row = {row.begin, row.begin + static_cast<uint32_t>(last), rules_.fields};
+    }
+    const bool is_short = row.fields < rules_.fields;
+    if (row.fields > rules_.fields || (is_short && !rules_.pad)) {
+      Refuse(
+          row,
+          fmt::format("this row has {} where {} expected", FormatCount(row.fields, "field"),
+                      rules_.fields == 1 ? "1 is" : FormatCount(rules_.fields) + " are"),
+          is_short
+              ? "mend the row, fill short rows with --pad, or set them aside with --rejects FILE"
+              : "put a value that holds the delimiter in quotes, or set such rows aside with --rejects FILE");
+      return Verdict::kDropped;
+    }
+    padded_rows_ += is_short ? 1 : 0;
+  }
+  return always_unusual_ || row.fields != rules_.fields || (has_quote && quotes_are_unusual_)
+             ? Verdict::kUnusual
+             : Verdict::kUsual;
+}
+
+bool RowParser::QuotesAreSound(const RowExtent& row) {
+  if (!rules_.refuse_quoted_fields && !rows_.index->has_text_after_quote) return true;
+  SplitInFull(row);
+  for (uint32_t field = 0; field < rules_.fields; ++field) {
+    const std::string_view raw = RawField(field);
+    if (!raw.starts_with('"')) continue;
+    const size_t closing = ClosingQuote(raw);
+    if (rules_.refuse_quoted_fields) {
+      if (closing != raw.size() - 1) continue;
+      throw Error("the quotes in {} may enclose the value, or be part of it", Printable(raw, 60))
+          .At(fmt::format("{}:{}", part_.name, LineAt(row.begin)), Printable(TextOf(row)))
+          .Help("pass --quote if they enclose it, or --no-quote if they are text");
+    }
+    if (raw.find_first_not_of(' ', closing + 1) == std::string_view::npos) continue;
+    Refuse(row,
+           fmt::format("field {} goes on after its closing quote, so a quote may be unclosed", field + 1),
+           "write a quote inside a quoted field twice; or, if quotes are text in this file, pass --no-quote");
+    return false;
+  }
+  return true;
+}
+
+// Every declared column is converted, read or not, so that which rows are good does not depend on the plan.
+bool RowParser::Convert(const RowExtent& row, size_t at) {
+  SplitInFull(row);
+  for (size_t i = 0; i < declared_.size(); ++i) {
+    const Field& column = input_.schema[declared_[i]];
+    const std::string_view text = Unquote(RawField(FieldOf(declared_[i])));
+    if (const char* cause =
+            ParseDeclared(column.type, text, input_.spelling, arena_, converted_.column(i)[at])) {
+      Refuse(row,
+             fmt::format("'{}' in column '{}' is not a valid {}: {}", Printable(text, 60),
+                         Printable(column.name), DeclaredTypeName(column.type), cause),
+             "mend the value, declare another type, or set such rows aside with --rejects FILE");
+      return false;
+    }
+  }
+  return true;
+}
+
+// Unusual rows get views here too, which may be nonsense; they are overwritten before anything reads them.
+void RowParser::FillUsual(size_t rows) {
+  const char* const text = rows_.text.data();
+  const RowExtent* const extents = extents_.data();
+  const size_t stride = cuts_per_row_;
+  for (size_t i = 0; i < spec_.columns.size(); ++i) {
+    const auto [column, fused] = spec_.columns[i];
+    const uint32_t first = FieldOf(column);
+    const uint32_t last = first + std::max(fused, 1U) - 1;
+    const bool to_end = last + 1 == rules_.fields;
+    const uint32_t* cuts = cuts_.data();
+    Value* const cells = cells_.column(i);
+    for (size_t row = 0; row < rows; ++row, cuts += stride) {
+      const uint32_t begin = first == 0 ? extents[row].begin : cuts[first - 1] + 1;
+      const uint32_t end = to_end ? extents[row].end : cuts[last];
+      cells[row] = Value::BytesOrNull({text + begin, end - begin});
+    }
+  }
+}
+
+void RowParser::FillUnusual(const RowExtent& row, size_t at) {
+  SplitInFull(row);
+  for (size_t i = 0; i < spec_.columns.size(); ++i) {
+    const ScanColumn column = spec_.columns[i];
+    cells_.column(i)[at] =
+        column.fused > 0 ? Reencode(column) : Value::BytesOrNull(Unquote(RawField(FieldOf(column.first))));
+  }
+}
+
+void RowParser::SplitInFull(const RowExtent& row) {
+  if (std::exchange(split_row_, row.begin) == row.begin) return;
+  TextRows one{rows_.text, rows_.index, row.begin, row.begin + size_t{1}};
+  RowExtent extent{};
+  all_cuts_[0] = row.begin - 1;
+  SplitRows(one, 1, rules_.fields, &extent, all_cuts_.data() + 1);
+}
+
+std::string_view RowParser::RawField(uint32_t field) const {
+  const uint32_t end = all_cuts_[field + 1];
+  const uint32_t begin = std::min(all_cuts_[field] + 1, end);
+  std::string_view raw(rows_.text.data() + begin, end - begin);
+  if (rules_.space_after_separator) [[unlikely]]
+    raw.remove_prefix(std::min(raw.find_first_not_of(' '), raw.size()));
+  return raw;
+}
+
+bool RowParser::IsQuoted(std::string_view raw) const {
+  return raw.starts_with('"') && rules_.dialect.quoting == Quoting::kRfc4180 && !rules_.whole_lines;
+}
+
+std::string_view RowParser::Unquote(std::string_view raw) {
+  if (!IsQuoted(raw)) return raw;
+  const std::string_view inside = Inside(raw);
+  if (inside.find('"') == std::string_view::npos) return inside;
+  char* const start = arena_.Allocate(inside.size());
+  char* to = start;
+  for (size_t at = 0; at < inside.size(); at += inside[at] == '"' ? 2 : 1) *to++ = inside[at];
+  return {start, to};
+}
+
+Value RowParser::Reencode(ScanColumn run) {
+  const Dialect ready = spec_.ready;
+  const size_t row_bytes = all_cuts_.back() - split_row_;
+  const bool stays_quoted = ready.quoting == Quoting::kRfc4180;
+  char* const start = arena_.Allocate(QuotedRoom(row_bytes) + 3 * size_t{run.fused});
+  char* to = start;
+  for (uint32_t column = run.first; column < run.first + run.fused; ++column) {
+    const std::string_view raw = RawField(FieldOf(column));
+    if (stays_quoted && IsQuoted(raw)) {  // it is escaped already, and may only have to lose its quotes
+      const std::string_view inside = Inside(raw);
+      to = CopyIfPlain(to, inside, ready.delimiter) ? to + inside.size()
+                                                    : CopyWide(to, raw.substr(0, inside.size() + 2));
+    } else {
+      to = PutField(to, stays_quoted ? raw : Unquote(raw), ready, input_.schema[column].name);
+    }
+    *to++ = ready.delimiter;
+  }
+  if (stays_quoted) arena_.Trim(to);  // otherwise Unquote may have allocated since
+  return Value::Bytes({start, to - 1});
+}
+
+uint64_t RowParser::LineAt(size_t position) {
+  rows_.line += CountLineEnds(rows_.text.substr(counted_to_, position - counted_to_));
+  counted_to_ = position;
+  return rows_.line;
+}
+
+void RowParser::Refuse(const RowExtent& row, const std::string& reason, std::string_view help) {
+  const uint64_t line = LineAt(row.begin);
+  if (!reject_)
+    throw Error("{}", reason)
+        .At(fmt::format("{}:{}", part_.name, line), Printable(TextOf(row)))
+        .Help("{}", help);
+  reject_({part_.name, line, TextOf(row), reason});
+}
+
+}  // namespace tenon

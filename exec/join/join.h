@@ -16,6 +16,14 @@ namespace tenon {
 // Three or more inputs join from left to right, on the key of whichever earlier input has the row.
 enum class JoinKind : uint8_t { kInner, kLeft, kRight, kFull, kSemi, kAnti };
 
+inline constexpr size_t kMaxJoinInputs = 64;
+
+enum class JoinOrder : uint8_t {
+  kAny,
+  kByKey,
+  kOfLeft,  // the first input's; rows without a part from it come last
+};
+
 enum class JoinStrategy : uint8_t { kAuto, kMerge, kReplicated, kHash, kSkewed };
 
 // As the command line spells them.
@@ -59,7 +67,7 @@ class KeyObserver {
  public:
   virtual ~KeyObserver() = default;
 
-  // Each row's key, once, as it is read. Null keys too.
+  // Each row's key, once, as it is read. Null keys may be among them.
   virtual void SeeKeys(Worker& worker, size_t input, std::span<const std::string_view> keys) = 0;
 
   // The key of each row that counts as unmatched.

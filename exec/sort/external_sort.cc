@@ -108,7 +108,7 @@ class RunBuilder {
     if (size > buffer_.size() || size < buffer_.size() - buffer_.size() / 16) {
       buffer_ = Buffer();
       buffer_memory_.Resize(size);
-      buffer_.Resize(size);
+      buffer_ = Buffer(size);
     }
   }
 

@@ -10,12 +10,6 @@
 
 namespace tenon::plan {
 
-enum class JoinOrder : uint8_t {
-  kAny,
-  kByKey,
-  kOfLeft,  // the first input's; rows without a part from it come last
-};
-
 struct JoinSide {
   std::string name;  // for plans and messages
 

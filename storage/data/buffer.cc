@@ -12,12 +12,7 @@ namespace {
 
 constexpr size_t kArenaBlockBytes = 32 * kKiB;
 constexpr size_t kSpareArenaBlocks = 8;
-
-void AskForHugePages(char* data, size_t size) {
-  constexpr uintptr_t kPageBytes = 4096;
-  const uintptr_t into_page = reinterpret_cast<uintptr_t>(data) % kPageBytes;
-  ::madvise(data - into_page, size + into_page, MADV_HUGEPAGE);
-}
+constexpr size_t kHugePageBytes = 2 * kMiB;
 
 }  // namespace
 
@@ -25,6 +20,18 @@ void TuneAllocator() {
   ::mallopt(M_MMAP_THRESHOLD, 256 * kKiB);
   ::mallopt(M_TRIM_THRESHOLD, kMiB);
   ::mallopt(M_ARENA_MAX, 4);
+}
+
+Buffer::Buffer(size_t size) {
+  if (size < kHugePageBytes) {
+    Resize(size);
+    return;
+  }
+  void* data = nullptr;
+  if (::posix_memalign(&data, kHugePageBytes, size + kCopySlack) != 0) throw std::bad_alloc();
+  ::madvise(data, size / kHugePageBytes * kHugePageBytes, MADV_HUGEPAGE);
+  data_ = static_cast<char*>(data);
+  size_ = size;
 }
 
 Buffer& Buffer::operator=(Buffer&& other) noexcept {
@@ -40,7 +47,6 @@ void Buffer::Resize(size_t size) {
   if (data == nullptr) throw std::bad_alloc();
   data_ = static_cast<char*>(data);
   size_ = size;
-  if (size >= 4 * kMiB) AskForHugePages(data_, size + kCopySlack);
 }
 
 void Arena::Reset() {

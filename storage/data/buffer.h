@@ -14,11 +14,11 @@ namespace tenon {
 // follows the budget. Call once, before any thread starts.
 void TuneAllocator();
 
-// Uninitialised bytes, with kCopySlack spare ones after them. Large buffers ask for huge pages.
+// Uninitialised bytes, with kCopySlack spare ones after them. One that is made large asks for huge pages.
 class Buffer {
  public:
   Buffer() = default;
-  explicit Buffer(size_t size) { Resize(size); }
+  explicit Buffer(size_t size);
   Buffer(Buffer&& other) noexcept
       : data_(std::exchange(other.data_, nullptr)), size_(std::exchange(other.size_, 0)) {}
   Buffer& operator=(Buffer&& other) noexcept;

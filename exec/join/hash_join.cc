@@ -1,0 +1,304 @@
+#include "exec/join/hash_join.h"
+
+#include <algorithm>
+#include <atomic>
+#include <list>
+
+#include "exec/join/pair_join.h"
+#include "exec/join/partitions.h"
+#include "storage/base/error.h"
+#include "storage/base/hash.h"
+
+namespace tenon {
+namespace {
+
+constexpr uint64_t kSeed = 0;
+
+// Sends a hash to its partition: hot keys to the first, heavy keys to the last, and the rest between.
+class Router {
+ public:
+  static constexpr uint32_t kHot = 0;
+
+  Router(const HashPlan& plan, size_t usual_count) : usual_count_(usual_count) {
+    const size_t keys = plan.hot_probe_keys.size() + plan.heavy_build_keys.size();
+    if (keys == 0) return;
+    // One place for each key, and no search: of two that want the same place, the lesser is routed as usual.
+    special_.resize(std::bit_ceil(4 * keys));
+    for (size_t i = 0; i < special_.size(); ++i) special_[i].hash = i + 1;  // which cannot land here
+    const auto place = [&](const std::vector<std::string>& list, uint32_t partition) {
+      for (auto key = list.rbegin(); key != list.rend(); ++key) {
+        const uint64_t hash = HashBytes(*key, kSeed);
+        special_[hash & (special_.size() - 1)] = {hash, partition};
+      }
+    };
+    place(plan.hot_probe_keys, kHot);
+    place(plan.heavy_build_keys, heavy());
+  }
+
+  size_t count() const { return usual_count_ + 2; }
+  uint32_t heavy() const { return static_cast<uint32_t>(usual_count_ + 1); }
+
+  void Route(std::span<const uint64_t> hashes, uint32_t* partitions) const {
+    for (size_t i = 0; i < hashes.size(); ++i) partitions[i] = 1 + PartitionOf(hashes[i], usual_count_);
+    if (special_.empty()) return;
+    for (size_t i = 0; i < hashes.size(); ++i) {
+      const Special special = special_[hashes[i] & (special_.size() - 1)];
+      partitions[i] ^=
+          (partitions[i] ^ special.partition) & (0U - static_cast<uint32_t>(special.hash == hashes[i]));
+    }
+  }
+
+ private:
+  struct Special {
+    uint64_t hash = 0;
+    uint32_t partition = 0;
+  };
+
+  size_t usual_count_;
+  std::vector<Special> special_;
+};
+
+// One worker's batch, on its way to the tables or the partitions.
+struct Lane {
+  explicit Lane(const std::array<HashSide, 2>& sides)
+      : encoders{KeyEncoder(sides[0].key), KeyEncoder(sides[1].key)} {}
+
+  std::array<KeyEncoder, 2> encoders;
+  std::vector<std::string_view> keys;
+  std::vector<const Value*> columns;
+  std::vector<uint64_t> hashes;
+  std::vector<uint32_t> partitions;
+  std::vector<const HashTable*> tables;
+  std::vector<uint32_t> probed;
+  std::vector<uint32_t> stored;
+  size_t stored_since_look = 0;
+};
+
+}  // namespace
+
+class HashJoin::Run {
+ public:
+  Run(Context& context, JoinShape shape, std::array<HashSide, 2> sides, NullTest is_null, HashPlan plan)
+      : context_(context),
+        shape_(shape),
+        sides_(std::move(sides)),
+        is_null_(std::move(is_null)),
+        plan_(std::move(plan)),
+        budget_(context.budget(), plan_.memory_bytes),
+        router_(plan_, PartitionCount(plan_.table_bytes.value_or(2 * plan_.memory_bytes), plan_.memory_bytes,
+                                      context.settings())),
+        lanes_(context.executor(), sides_),
+        probers_(context.executor(), shape_, context.settings()),
+        pair_join_(context, shape_, probers_, budget_),
+        table_of_(router_.count()) {}
+
+  bool built() const { return memory_ != nullptr; }
+  bool spilled() const { return spilled_; }
+
+  JoinStrategy strategy() const {
+    if (!spilled_) return JoinStrategy::kReplicated;
+    return recalled_bytes_ > 0 || !plan_.hot_probe_keys.empty() || !plan_.heavy_build_keys.empty()
+               ? JoinStrategy::kSkewed
+               : JoinStrategy::kHash;
+  }
+
+  Demand Build(Sink out) {
+    memory_ = std::make_unique<InMemory>(budget_, context_.settings().spill_block_bytes);
+    Partitions& parts =
+        memory_->build.emplace(context_, memory_->pool, router_.count(), HoldBytes(), plan_.overflow);
+    if (Scatter(plan_.build_side, parts, out) == Demand::kEnough) return Demand::kEnough;
+    BuildTables(parts);
+    return Demand::kMore;
+  }
+
+  Demand Finish(Sink out) {
+    const size_t build_side = plan_.build_side;
+    Partitions& build = *memory_->build;
+    std::vector<Pair> pairs(router_.count());
+    pairs[Router::kHot].hot = pairs[router_.heavy()].hot = true;
+    std::vector<std::shared_ptr<SpillFile>> files;
+    {
+      Partitions probe(context_, memory_->pool, router_.count(), /*hold_bytes=*/0);
+      if (Scatter(1 - build_side, probe, out) == Demand::kEnough) return Demand::kEnough;
+      for (size_t i = 0; i < pairs.size(); ++i) {
+        pairs[i].sides[build_side] = std::move(build[i].spilled);
+        pairs[i].sides[1 - build_side] = std::move(probe[i].spilled);
+      }
+      files = std::move(build.files());
+      std::ranges::move(probe.files(), std::back_inserter(files));
+    }
+    if (FinishTables(pairs, out) == Demand::kEnough) return Demand::kEnough;
+    memory_ = nullptr;
+    const Demand demand = pair_join_.Run(std::move(pairs), kSeed, out);
+    CloseFiles(context_.executor(), std::move(files));
+    return demand;
+  }
+
+ private:
+  // What lasts until the probe side has passed.
+  struct InMemory {
+    InMemory(MemoryBudget& budget, size_t block_bytes) : pool(budget, block_bytes), reserved(budget) {}
+
+    BlockPool pool;
+    std::optional<Partitions> build;
+    Reservation reserved;
+    Buffer index;
+    std::vector<HashTable> tables;
+    std::list<std::pair<size_t, LoadedTable>> recalled;
+  };
+
+  size_t RecallBytes() const { return plan_.recalls_partitions ? plan_.memory_bytes / 8 : 0; }
+
+  size_t HoldBytes() const {
+    const Settings& settings = context_.settings();
+    const size_t set_aside = router_.count() * settings.threads * settings.spill_block_bytes +
+                             memory_->pool.slab_bytes() + RecallBytes();
+    const size_t least = plan_.overflow ? kMiB : plan_.memory_bytes / 8;
+    return std::max(plan_.memory_bytes - std::min(plan_.memory_bytes, set_aside), least);
+  }
+
+  // Probes with the rows that have a table to probe, and stores the others. While the build side is read,
+  // only null keys have a table: the empty one.
+  Demand Scatter(size_t side, Partitions& parts, Sink out) {
+    const Demand demand =
+        std::exchange(sides_[side].source, nullptr)->Produce([&](Worker& worker, const Batch& batch) {
+          Lane& lane = lanes_[worker];
+          const KeyedBatch rows{KeysOf(side, batch, lane), Select(batch, sides_[side].columns, lane.columns)};
+          shape_.ledgers[side]->Read(worker, {rows.keys, batch.rows});
+          const auto [probed, stored] = Divide(rows, lane);
+          parts.Add(worker, rows, stored, lane.partitions.data());
+          if (side != plan_.build_side && plan_.recalls_partitions) RecallIfBusy(parts, lane, stored.size());
+          return probers_[worker].Probe(worker, {side, rows, probed, lane.hashes.data(), lane.tables.data()},
+                                        out);
+        });
+    if (demand == Demand::kMore) parts.Finish();
+    return demand;
+  }
+
+  const std::string_view* KeysOf(size_t side, const Batch& batch, Lane& lane) const {
+    if (!sides_[side].encoded_key) return lane.encoders[side].Encode(batch).data();
+    lane.keys.clear();
+    for (const Value key : batch.column(*sides_[side].encoded_key)) lane.keys.push_back(key.bytes());
+    return lane.keys.data();
+  }
+
+  // The rows to probe with, and the rows to store.
+  std::pair<std::span<const uint32_t>, std::span<const uint32_t>> Divide(const KeyedBatch& rows,
+                                                                         Lane& lane) const {
+    const size_t count = rows.batch.rows;
+    lane.hashes.resize(count);
+    lane.partitions.resize(count);
+    lane.tables.resize(count);
+    lane.probed.resize(count);
+    lane.stored.resize(count);
+    HashKeys({rows.keys, count}, kSeed, lane.hashes.data());
+    router_.Route(lane.hashes, lane.partitions.data());
+    size_t probed = 0;
+    for (uint32_t row = 0; row < count; ++row) {
+      const HashTable* const table = is_null_(rows.keys[row])
+                                         ? &empty_
+                                         : table_of_[lane.partitions[row]].load(std::memory_order_acquire);
+      lane.tables[row] = table;
+      lane.probed[probed] = lane.stored[row - probed] = row;
+      probed += table != nullptr ? 1 : 0;
+    }
+    return {{lane.probed.data(), probed}, {lane.stored.data(), count - probed}};
+  }
+
+  void BuildTables(Partitions& parts) {
+    std::vector<size_t> starts = {0};
+    for (size_t i = 0; i < parts.count(); ++i)
+      starts.push_back(starts.back() + HashTable::MemoryBytes(parts[i].held_rows));
+    memory_->reserved.Resize(starts.back());
+    memory_->index = Buffer(starts.back());
+    memory_->tables.resize(parts.count());
+    context_.executor().ForEach(parts.count(), [&](Worker& /*worker*/, size_t i) {
+      if (parts[i].spilled.rows > 0) return Demand::kMore;
+      memory_->tables[i].Build(parts[i].held, parts[i].held_rows, kSeed, memory_->index.data() + starts[i]);
+      table_of_[i] = &memory_->tables[i];
+      return Demand::kMore;
+    });
+    spilled_ = std::ranges::any_of(table_of_, [](const auto& table) { return table == nullptr; });
+  }
+
+  void RecallIfBusy(Partitions& probe, Lane& lane, size_t stored_rows) {
+    constexpr size_t kBatchesBetweenLooks = 32;
+    constexpr size_t kTimesItsDue = 4;
+    if ((lane.stored_since_look += stored_rows) < kBatchesBetweenLooks * context_.settings().batch_rows)
+      return;
+    lane.stored_since_look = 0;
+    const std::unique_lock lock(recalling_, std::try_to_lock);
+    if (!lock.owns_lock()) return;
+    Partitions& build = *memory_->build;
+    const Partitions::Busiest busiest = probe.FindBusiest([&](size_t i) {
+      return table_of_[i] == nullptr && recalled_bytes_ + build[i].spilled.table_bytes() <= RecallBytes();
+    });
+    const SpilledRows& rows = build[busiest.partition].spilled;
+    if (busiest.bytes <= rows.bytes || busiest.bytes * router_.count() < kTimesItsDue * busiest.total_bytes)
+      return;
+    recalled_bytes_ += rows.table_bytes();
+    memory_->reserved.Resize(memory_->reserved.bytes() + rows.table_bytes());
+    LoadedTable& loaded = memory_->recalled.emplace_back(busiest.partition, LoadedTable()).second;
+    loaded.Load(rows.blocks, kSeed);
+    table_of_[busiest.partition].store(&loaded.table(), std::memory_order_release);
+  }
+
+  // A recalled table has yet to meet the rows that were spilled before it came back.
+  Demand FinishTables(std::vector<Pair>& pairs, Sink out) {
+    const size_t build_side = plan_.build_side;
+    std::vector<std::span<char>> blocks;
+    for (size_t i = 0; i < pairs.size(); ++i)
+      std::ranges::copy((*memory_->build)[i].held, std::back_inserter(blocks));
+    for (const auto& [partition, loaded] : memory_->recalled) {
+      const Pair pair = std::exchange(pairs[partition], {});
+      if (pair_join_.Probe(1 - build_side, pair.sides[1 - build_side].blocks, loaded.table(), kSeed, true,
+                           out) == Demand::kEnough) {
+        return Demand::kEnough;
+      }
+      std::ranges::copy(loaded.blocks(), std::back_inserter(blocks));
+    }
+    return pair_join_.Sweep(build_side, blocks, out);
+  }
+
+  Context& context_;
+  JoinShape shape_;
+  std::array<HashSide, 2> sides_;
+  NullTest is_null_;
+  HashPlan plan_;
+  MemoryBudget budget_;
+  Router router_;
+  PerWorker<Lane> lanes_;
+  PerWorker<Prober> probers_;
+  PairJoin pair_join_;
+
+  std::unique_ptr<InMemory> memory_;
+  const HashTable empty_;
+  std::vector<std::atomic<const HashTable*>> table_of_;  // each partition's, or null
+  bool spilled_ = false;
+  std::mutex recalling_;
+  size_t recalled_bytes_ = 0;
+};
+
+HashJoin::HashJoin(Context& context, JoinShape shape, std::array<HashSide, 2> sides, NullTest is_null,
+                   HashPlan plan, JoinStrategy& ran)
+    : ran_(ran),
+      run_(std::make_unique<Run>(context, shape, std::move(sides), std::move(is_null), std::move(plan))) {}
+
+HashJoin::~HashJoin() = default;
+
+bool HashJoin::BuildFirst() {
+  run_->Build([](Worker& /*worker*/, const Batch& batch) {
+    TENON_CHECK(batch.rows == 0);
+    return Demand::kMore;
+  });
+  return !run_->spilled();
+}
+
+Demand HashJoin::Produce(Sink out) {
+  const std::unique_ptr<Run> run = std::move(run_);
+  const Demand demand = run->built() || run->Build(out) == Demand::kMore ? run->Finish(out) : Demand::kEnough;
+  ran_ = std::max(ran_, run->strategy());
+  return demand;
+}
+
+}  // namespace tenon

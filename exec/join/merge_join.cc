@@ -1,0 +1,309 @@
+// Each input is a lane with a current batch. For the least key, every lane that has it finds the end of its
+// rows, and their product is noted as row numbers. The cells are gathered later, a column at a time, when the
+// output is full or a lane is about to lose its batch. So the usual key copies nothing.
+//
+// A key whose rows reach the end of a batch may go on for any length. The first such lane is streamed. Only
+// if a second one has that key at the end of its batch too are its rows spooled, to be read once for each
+// batch of the first.
+
+#include "exec/join/merge_join.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "storage/spill/spool.h"
+
+namespace tenon {
+namespace {
+
+// A bit for each input.
+using Inputs = uint64_t;
+
+constexpr Inputs Bit(size_t input) { return Inputs{1} << input; }
+
+struct Fate {
+  Inputs written = 0;  // the result has the product of these inputs' rows
+  Inputs matched = 0;
+};
+
+// Joins from left to right, given which inputs have a key.
+Fate FateOf(JoinKind kind, Inputs having, size_t inputs) {
+  Fate fate{.written = having & 1};
+  for (size_t i = 1; i < inputs; ++i) {
+    const bool has = (having & Bit(i)) != 0;
+    if (fate.written != 0 && has) {
+      fate.matched |= i == 1 ? Bit(0) | Bit(1) : Bit(i);
+      fate.written = kind == JoinKind::kAnti ? 0 : kind == JoinKind::kSemi ? 1 : fate.written | Bit(i);
+    } else if (!(has ? KeepsRight(kind) : KeepsLeft(kind))) {
+      fate.written = 0;
+    } else if (has) {
+      fate.written = Bit(i);
+    }
+  }
+  return fate;
+}
+
+// Joins one range of keys. Its methods return false once the sink has had enough.
+class RangeJoin {
+ public:
+  RangeJoin(Context& context, const MergeJoinSpec& spec, Worker& worker, Sink out)
+      : context_(context), spec_(spec), worker_(worker), out_(out), lanes_(spec.sides.size()) {
+    written_lanes_ = std::span(lanes_).first(OnlyFilters(spec.kind) ? 1 : lanes_.size());
+    size_t width = 0;
+    for (size_t i = 0; i < written_lanes_.size(); ++i) width += spec.sides[i].width;
+    cells_.Reserve(width, context.settings().BatchRows(width));
+    for (size_t i = 0; i < lanes_.size(); ++i) {
+      lanes_[i].side = spec.sides[i];
+      lanes_[i].picks.resize(cells_.capacity());
+    }
+  }
+
+  bool Run(std::span<const SortedInputPtr> inputs, const KeyRange& range) {
+    for (size_t i = 0; i < lanes_.size(); ++i) lanes_[i].cursor = inputs[i]->Open(range);
+    while (Flush()) {
+      // Seeking lanes go last, so that they know where the others stand.
+      for (const bool seeks : {false, true}) {
+        for (Lane& lane : lanes_) {
+          if (lane.side.seeks == seeks && lane.spent()) seeks ? Seek(lane) : Refill(lane);
+        }
+      }
+      if (std::ranges::all_of(lanes_, &Lane::ended)) return true;
+      if (!(lanes_.size() == 2 ? JoinBatches<2>() : JoinBatches<std::dynamic_extent>())) break;
+    }
+    return false;
+  }
+
+ private:
+  struct Lane {
+    MergeJoinSpec::Side side;
+    std::unique_ptr<SortedCursor> cursor;  // null at the end
+    KeyedBatch rows;
+    uint32_t at = 0;  // the current key's rows are `at` to `end`
+    uint32_t end = 0;
+    uint64_t matched = 0;
+    std::vector<uint32_t> unmatched;
+
+    // What it gives to the product: `count` rows of `source` from `first` on, or one row of nulls.
+    Batch source;
+    uint32_t first = 0;
+    uint32_t count = 0;
+    uint32_t turn = 0;
+    std::vector<uint32_t> picks;
+
+    bool ended() const { return cursor == nullptr; }
+    bool spent() const { return !ended() && at == rows.batch.rows; }
+    std::string_view key() const { return rows.keys[at]; }
+
+    void FindEnd(std::string_view of_key) {
+      while (end < rows.batch.rows && SameBytes(rows.keys[end], of_key)) ++end;
+    }
+    void Give(bool written) {
+      first = written ? at : kNoRow;
+      count = written ? end - at : 1;
+    }
+    void Pass(bool has_partner) {
+      if (has_partner) matched += end - at;
+      for (; !has_partner && at < end; ++at) unmatched.push_back(at);
+      at = end;
+    }
+  };
+
+  // Joins keys until some lane has used up its batch.
+  template <size_t kLanes>
+  bool JoinBatches() {
+    const std::span<Lane, kLanes> lanes(lanes_.data(), lanes_.size());
+    for (;;) {
+      Inputs having = 0;
+      std::string_view key;
+      for (size_t i = 0; i < lanes.size(); ++i) {
+        if (lanes[i].ended()) continue;
+        const int order = having == 0 ? -1 : CompareBytes(lanes[i].key(), key);
+        if (order < 0) key = lanes[i].key();
+        if (order <= 0) having = (order < 0 ? 0 : having) | Bit(i);
+      }
+      if (spec_.is_null(key)) having &= 0 - having;  // each input's null keys stand alone
+      const Fate fate = FateOf(spec_.kind, having, lanes.size());
+
+      Inputs open = 0;  // the key may go on in their next batches
+      size_t repeating = 0;
+      for (size_t i = 0; i < lanes.size(); ++i) {
+        Lane& lane = lanes[i];
+        if ((having & Bit(i)) != 0) {
+          ++lane.end;
+          lane.FindEnd(key);
+          if (lane.end == lane.rows.batch.rows) open |= Bit(i);
+        }
+        lane.Give((fate.written & Bit(i)) != 0);
+        repeating += lane.count > 1 ? 1 : 0;
+      }
+      if (repeating > 1) spec_.repeated_key->Offer(key);
+      if (open != 0) [[unlikely]]
+        return JoinLongKey(std::string(key), fate, open);
+      if (fate.written != 0 && !AddProduct(lanes)) return false;
+      for (size_t i = 0; i < lanes.size(); ++i) lanes[i].Pass((fate.matched & Bit(i)) != 0);
+    }
+  }
+
+  // Counts through the lanes' rows like an odometer, the last lane fastest.
+  template <size_t kLanes>
+  bool AddProduct(std::span<Lane, kLanes> lanes) {
+    for (;;) {
+      for (Lane& lane : lanes) lane.picks[pending_] = lane.first + lane.turn;
+      if (++pending_ == cells_.capacity() && !WritePending()) return false;
+      size_t i = lanes.size();
+      for (; i > 0 && ++lanes[i - 1].turn == lanes[i - 1].count; --i) lanes[i - 1].turn = 0;
+      if (i == 0) return true;
+    }
+  }
+
+  struct Spooled {
+    Lane* lane;
+    Spool rows;
+    SpoolReader reader;
+  };
+
+  bool JoinLongKey(const std::string& key, Fate fate, Inputs open) {
+    if (!Flush()) return false;
+    const Inputs streamed = open & fate.written & (0 - (open & fate.written));
+    std::vector<Spooled> spooled;
+    size_t repeating = 0;
+    for (size_t i = 0; i < lanes_.size(); ++i) {
+      Lane& lane = lanes_[i];
+      const bool has_partner = (fate.matched & Bit(i)) != 0;
+      if ((open & Bit(i)) == 0) {
+        repeating += lane.count > 1 ? 1 : 0;
+        lane.Pass(has_partner);
+      } else if ((fate.written & Bit(i)) == 0) {
+        TakeKey(lane, key, has_partner, [] { return true; });
+      } else if (Bit(i) != streamed) {
+        Spool& spool = spooled.emplace_back(NewSpool(lane)).rows;
+        std::vector<const Value*> columns;
+        TakeKey(lane, key, has_partner, [&] {
+          spool.Add(Slice(lane.rows.batch, lane.at, lane.end - lane.at, columns));
+          return true;
+        });
+        repeating += spool.rows() > 1 ? 1 : 0;
+      }
+    }
+    if (repeating > 1) spec_.repeated_key->Offer(key);
+    if (streamed == 0) return fate.written == 0 || AddProduct(std::span(lanes_));
+
+    Lane& lane = lanes_[static_cast<size_t>(std::countr_zero(streamed))];
+    uint64_t rows = 0;
+    return TakeKey(lane, key, (fate.matched & streamed) != 0, [&] {
+      lane.Give(true);
+      if ((rows += lane.count) > 1 && repeating > 0) spec_.repeated_key->Offer(key);
+      return AddSpooledProduct(spooled);
+    });
+  }
+
+  Spooled NewSpool(Lane& lane) {
+    const size_t share = spec_.memory_bytes / (context_.executor().workers() * (lanes_.size() - 1));
+    return {&lane, Spool(context_.spill(), share),
+            SpoolReader(lane.side.width, context_.settings().BatchRows(lane.side.width))};
+  }
+
+  // Calls `use` for each stretch of the key's rows, which are `at` to `end`, through as many batches as it
+  // takes.
+  bool TakeKey(Lane& lane, std::string_view key, bool has_partner, FunctionRef<bool()> use) {
+    while (lane.at < lane.end) {
+      if (!use()) return false;
+      lane.Pass(has_partner);
+      if (!lane.spent()) break;
+      Refill(lane);
+      lane.FindEnd(key);
+    }
+    return true;
+  }
+
+  // Leaves nothing pending, since the batches that it drew on are about to go.
+  bool AddSpooledProduct(std::span<Spooled> spooled) {
+    if (spooled.empty()) return AddProduct(std::span(lanes_)) && WritePending();
+    Lane& lane = *spooled[0].lane;
+    spooled[0].reader.Open(spooled[0].rows);
+    while ((lane.source = spooled[0].reader.Next()).rows > 0) {
+      lane.first = 0;
+      lane.count = static_cast<uint32_t>(lane.source.rows);
+      if (!AddSpooledProduct(spooled.subspan(1))) return false;
+    }
+    lane.source = lane.rows.batch;
+    return true;
+  }
+
+  void Seek(Lane& lane) {
+    std::optional<std::string_view> least;
+    for (const Lane& other : lanes_) {
+      if (&other == &lane || other.ended()) continue;
+      if (other.spent()) return Refill(lane);
+      if (!least || other.key() < *least) least = other.key();
+    }
+    if (least) lane.cursor->SkipTo(*least);
+    if (!least) lane.cursor = nullptr;
+    Refill(lane);
+  }
+
+  void Refill(Lane& lane) {
+    worker_.CheckCancelled();
+    Report(lane);
+    lane.rows = lane.ended() ? KeyedBatch() : lane.cursor->Next();
+    lane.source = lane.rows.batch;
+    lane.at = lane.end = 0;
+    if (lane.rows.batch.rows == 0) {
+      lane.cursor = nullptr;
+    } else {
+      lane.side.ledger->Read(worker_, {lane.rows.keys, lane.rows.batch.rows});
+    }
+  }
+
+  void Report(Lane& lane) {
+    lane.side.ledger->Matched(worker_, std::exchange(lane.matched, 0));
+    lane.side.ledger->Unmatched(worker_, lane.rows, lane.unmatched);
+    lane.unmatched.clear();
+  }
+
+  bool Flush() {
+    for (Lane& lane : lanes_) Report(lane);
+    return WritePending();
+  }
+
+  bool WritePending() {
+    const size_t rows = std::exchange(pending_, 0);
+    if (rows == 0) return true;
+    worker_.CheckCancelled();
+    size_t column = 0;
+    for (const Lane& lane : written_lanes_) {
+      for (size_t i = 0; i < lane.side.width; ++i) {
+        GatherColumn(lane.source.rows == 0 ? nullptr : lane.source.columns[i], {lane.picks.data(), rows},
+                     cells_.column(column++));
+      }
+    }
+    return out_(worker_, cells_.First(rows)) == Demand::kMore;
+  }
+
+  Context& context_;
+  const MergeJoinSpec& spec_;
+  Worker& worker_;
+  Sink out_;
+  std::vector<Lane> lanes_;
+  std::span<Lane> written_lanes_;
+  BatchBuffer cells_;
+  size_t pending_ = 0;
+};
+
+}  // namespace
+
+Demand MergeJoin(Context& context, std::span<const SortedInputPtr> inputs, const MergeJoinSpec& spec,
+                 Sink out) {
+  const std::vector<KeyRange> ranges = SplitKeys(inputs, context.settings());
+  Reservation spools(context.budget());
+  spools.Resize(spec.memory_bytes);
+  return context.executor().ForEach(ranges.size(), [&](Worker& worker, size_t i) {
+    return RangeJoin(context, spec, worker, out).Run(inputs, ranges[i]) ? Demand::kMore : Demand::kEnough;
+  });
+}
+
+bool KeepsAlone(JoinKind kind, size_t input, size_t inputs) {
+  return FateOf(kind, Bit(input), inputs).written != 0;
+}
+
+}  // namespace tenon

@@ -1,0 +1,207 @@
+#include "exec/join/pair_join.h"
+
+#include <algorithm>
+
+#include "storage/base/hash.h"
+
+namespace tenon {
+namespace {
+
+size_t SmallerSide(const Pair& pair) {
+  return pair.sides[JoinShape::kLeft].table_bytes() < pair.sides[JoinShape::kRight].table_bytes()
+             ? JoinShape::kLeft
+             : JoinShape::kRight;
+}
+
+uint64_t BytesOf(const Pair& pair) { return pair.sides[0].bytes + pair.sides[1].bytes; }
+
+void Prefetch(std::span<const SpilledBlock> blocks) {
+  for (const SpilledBlock& block : blocks) block.file->Prefetch(block.ref);
+}
+
+// The key that starts most of a sample of the blocks, if one does; else some key. This is the majority vote.
+std::string CommonKey(const SpilledRows& rows) {
+  constexpr size_t kSampledBlocks = 16;
+  const size_t step = rows.blocks.size() / kSampledBlocks + 1;
+  std::string leader;
+  size_t lead = 0;
+  Buffer room;
+  for (size_t i = 0; i < rows.blocks.size(); i += step) {
+    const std::string_view key = Record::At(rows.blocks[i].file->Read(rows.blocks[i].ref, room).data()).key;
+    if (lead == 0) leader = key;
+    lead = key == leader ? lead + 1 : lead - 1;
+  }
+  return leader;
+}
+
+}  // namespace
+
+void LoadedTable::Load(std::span<const SpilledBlock> blocks, uint64_t seed) {
+  uint64_t rows = 0;
+  size_t bytes = 0;
+  for (const SpilledBlock& block : blocks) {
+    rows += block.rows;
+    bytes += block.ref.bytes;
+  }
+  char* const index = memory_.Ensure(HashTable::MemoryBytes(rows) + bytes);
+  char* to = index + HashTable::MemoryBytes(rows);
+  blocks_.clear();
+  Prefetch(blocks);
+  for (const SpilledBlock& block : blocks) {
+    block.file->ReadInto(block.ref, to);
+    blocks_.emplace_back(to, block.ref.bytes);
+    to += block.ref.bytes;
+  }
+  table_.Build(blocks_, rows, seed, index);
+}
+
+// Buffer::Ensure leaves a sixteenth to spare.
+size_t PairJoin::TableBytes() const { return budget_.free_bytes() / 8 * 7; }
+
+Demand PairJoin::Run(std::vector<Pair> pairs, uint64_t seed, Sink out) {
+  std::erase_if(pairs, [](const Pair& pair) { return BytesOf(pair) == 0; });
+  const size_t workers = context_.executor().workers();
+  uint64_t total_bytes = 0;
+  size_t list_bytes = 0;
+  for (const Pair& pair : pairs) {
+    total_bytes += BytesOf(pair);
+    for (const SpilledRows& side : pair.sides) list_bytes += side.blocks.capacity() * sizeof(SpilledBlock);
+  }
+  Reservation lists(budget_);
+  lists.Resize(std::min(list_bytes, budget_.free_bytes() / 2));
+
+  const uint64_t outsize_bytes =
+      std::max<uint64_t>(total_bytes / (4 * workers), 16 * context_.settings().spill_block_bytes);
+  const auto large = std::ranges::partition(pairs, [&](const Pair& pair) {
+    return !pair.hot && BytesOf(pair) <= outsize_bytes &&
+           pair.sides[SmallerSide(pair)].table_bytes() <= TableBytes() / workers;
+  });
+  if (JoinSmall({pairs.begin(), large.begin()}, seed, out) == Demand::kEnough) return Demand::kEnough;
+  for (const Pair& pair : large) {
+    const SpilledRows& smaller = pair.sides[SmallerSide(pair)];
+    const bool whole = pair.one_key || smaller.table_bytes() <= TableBytes() || smaller.blocks.size() <= 1;
+    if ((whole ? JoinLarge(pair, seed, out) : Split(pair, seed + 1, out)) == Demand::kEnough)
+      return Demand::kEnough;
+  }
+  return Demand::kMore;
+}
+
+Demand PairJoin::JoinSmall(std::span<const Pair> pairs, uint64_t seed, Sink out) {
+  uint64_t largest_bytes = 0;
+  for (const Pair& pair : pairs)
+    largest_bytes = std::max(largest_bytes, pair.sides[SmallerSide(pair)].table_bytes());
+  Reservation memory(budget_);
+  memory.Resize(largest_bytes * context_.executor().workers());
+  PerWorker<LoadedTable> tables(context_.executor());
+  PerWorker<Buffer> rooms(context_.executor());
+  return context_.executor().ForEach(pairs.size(), [&](Worker& worker, size_t i) {
+    const size_t held = SmallerSide(pairs[i]);
+    const std::span<const SpilledBlock> streamed = pairs[i].sides[1 - held].blocks;
+    LoadedTable& loaded = tables[worker];
+    Prober& prober = probers_[worker];
+    Prefetch(streamed);
+    loaded.Load(pairs[i].sides[held].blocks, seed);
+    for (const SpilledBlock& block : streamed) {
+      const std::string_view records = block.file->Read(block.ref, rooms[worker]);
+      if (prober.ProbeBlock(worker, 1 - held, records, loaded.table(), seed, true, out) == Demand::kEnough)
+        return Demand::kEnough;
+    }
+    for (const std::span<char> block : loaded.blocks()) {
+      if (prober.Sweep(worker, held, {block.data(), block.size()}, out) == Demand::kEnough)
+        return Demand::kEnough;
+    }
+    return Demand::kMore;
+  });
+}
+
+// It takes several tablefuls only if the pair has one key, so that every row matches in each of them.
+Demand PairJoin::JoinLarge(const Pair& pair, uint64_t seed, Sink out) {
+  const size_t held = SmallerSide(pair);
+  std::span<const SpilledBlock> rest = pair.sides[held].blocks;
+  std::span<const SpilledBlock> streamed = pair.sides[1 - held].blocks;
+  if (pair.one_key && shape_.GivesPairs() && pair.sides[0].rows > 1 && pair.sides[1].rows > 1) {
+    Buffer room;
+    shape_.repeated_key->Offer(Record::At(rest[0].file->Read(rest[0].ref, room).data()).key);
+  }
+  const size_t table_bytes = TableBytes();
+  Reservation memory(budget_);
+  memory.Resize(std::min<uint64_t>(table_bytes, pair.sides[held].table_bytes()));
+  LoadedTable loaded;
+  for (bool first_time = true; first_time || !rest.empty(); first_time = false) {
+    SpilledRows part;
+    for (; !rest.empty(); rest = rest.subspan(1)) {
+      if (part.rows > 0 &&
+          HashTable::MemoryBytes(part.rows + rest[0].rows) + part.bytes + rest[0].ref.bytes > table_bytes)
+        break;
+      part.Add(rest[0]);
+    }
+    loaded.Load(part.blocks, seed);
+    if (Probe(1 - held, streamed, loaded.table(), seed, first_time, out) == Demand::kEnough ||
+        Sweep(held, loaded.blocks(), out) == Demand::kEnough) {
+      return Demand::kEnough;
+    }
+    if (!shape_.GivesPairs())
+      streamed = streamed.first(std::min<size_t>(streamed.size(), 1));  // enough to set the marks
+  }
+  return Demand::kMore;
+}
+
+Demand PairJoin::Split(const Pair& pair, uint64_t seed, Sink out) {
+  const Settings& settings = context_.settings();
+  const SpilledRows& smaller = pair.sides[SmallerSide(pair)];
+  const std::string common = CommonKey(smaller);
+  const size_t count = PartitionCount(smaller.table_bytes(), budget_.free_bytes(), settings);
+  std::vector<Pair> pairs(count + 1);
+  pairs[count].one_key = pairs[count].hot = true;
+  std::vector<std::shared_ptr<SpillFile>> files;
+  {
+    BlockPool pool(budget_, settings.spill_block_bytes);
+    PerWorker<Buffer> rooms(context_.executor());
+    for (size_t side = 0; side < 2; ++side) {
+      const std::span<const SpilledBlock> blocks = pair.sides[side].blocks;
+      Partitions parts(context_, pool, pairs.size(), /*hold_bytes=*/0);
+      context_.executor().ForEach(blocks.size(), [&](Worker& worker, size_t i) {
+        const std::string_view records = blocks[i].file->Read(blocks[i].ref, rooms[worker]);
+        for (const char* at = records.data(); at != records.data() + records.size();) {
+          const Record record = Record::At(at);
+          const size_t partition =
+              SameBytes(record.key, common) ? count : PartitionOf(HashBytes(record.key, seed), count);
+          parts.AddRecord(worker, partition, {std::exchange(at, record.end()), record.end()});
+        }
+        return Demand::kMore;
+      });
+      parts.Finish();
+      for (size_t i = 0; i < pairs.size(); ++i) pairs[i].sides[side] = std::move(parts[i].spilled);
+      std::ranges::move(parts.files(), std::back_inserter(files));
+    }
+  }
+  const Demand demand = Run(std::move(pairs), seed, out);
+  CloseFiles(context_.executor(), std::move(files));
+  return demand;
+}
+
+Demand PairJoin::Probe(size_t side, std::span<const SpilledBlock> blocks, const HashTable& table,
+                       uint64_t seed, bool first_time, Sink out) {
+  constexpr size_t kAhead = 16;
+  PerWorker<Buffer> rooms(context_.executor());
+  return context_.executor().ForEach(blocks.size(), [&](Worker& worker, size_t i) {
+    if (i + kAhead < blocks.size()) Prefetch(blocks.subspan(i + kAhead, 1));
+    const std::string_view records = blocks[i].file->Read(blocks[i].ref, rooms[worker]);
+    return probers_[worker].ProbeBlock(worker, side, records, table, seed, first_time, out);
+  });
+}
+
+Demand PairJoin::Sweep(size_t side, std::span<const std::span<char>> blocks, Sink out) {
+  return context_.executor().ForEach(blocks.size(), [&](Worker& worker, size_t i) {
+    return probers_[worker].Sweep(worker, side, {blocks[i].data(), blocks[i].size()}, out);
+  });
+}
+
+void CloseFiles(Executor& executor, std::vector<std::shared_ptr<SpillFile>> files) {
+  executor.ForEach(files.size(), [&](Worker& /*worker*/, size_t i) {
+    files[i] = nullptr;
+    return Demand::kMore;
+  });
+}
+
+}  // namespace tenon

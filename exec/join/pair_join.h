@@ -1,0 +1,69 @@
+#pragma once
+
+// The second half of a hash join: the partitions that went to disk, each beside its partner from the other
+// side.
+//
+// Whichever side of a pair is smaller becomes the table, so a key that is huge on one side costs no memory. A
+// usual pair is one worker's morsel. A large one gets all of the memory and all of the workers. One that is
+// too large even so is partitioned again under another seed, with its commonest key set apart, so that each
+// round makes progress. A key that is too large on both sides is joined a tableful at a time.
+
+#include <array>
+#include <span>
+#include <vector>
+
+#include "exec/join/partitions.h"
+#include "exec/join/prober.h"
+
+namespace tenon {
+
+// Spilled records, read back and indexed.
+class LoadedTable {
+ public:
+  // Replaces what it held, in the same memory if that is enough.
+  void Load(std::span<const SpilledBlock> blocks, uint64_t seed);
+
+  const HashTable& table() const { return table_; }
+  std::span<const std::span<char>> blocks() const { return blocks_; }
+
+ private:
+  Buffer memory_;
+  std::vector<std::span<char>> blocks_;
+  HashTable table_;
+};
+
+struct Pair {
+  std::array<SpilledRows, 2> sides;  // left, right
+  bool hot = false;                  // it may make far more work than its size suggests
+  bool one_key = false;
+};
+
+class PairJoin {
+ public:
+  PairJoin(Context& context, const JoinShape& shape, PerWorker<Prober>& probers, MemoryBudget& budget)
+      : context_(context), shape_(shape), probers_(probers), budget_(budget) {}
+
+  // The pairs were made by hashing with `seed`.
+  Demand Run(std::vector<Pair> pairs, uint64_t seed, Sink out);
+
+  // Streams spilled rows of `side` past a table, and settles a table's blocks, on all workers.
+  Demand Probe(size_t side, std::span<const SpilledBlock> blocks, const HashTable& table, uint64_t seed,
+               bool first_time, Sink out);
+  Demand Sweep(size_t side, std::span<const std::span<char>> blocks, Sink out);
+
+ private:
+  Demand JoinSmall(std::span<const Pair> pairs, uint64_t seed, Sink out);
+  Demand JoinLarge(const Pair& pair, uint64_t seed, Sink out);
+  Demand Split(const Pair& pair, uint64_t seed, Sink out);
+  size_t TableBytes() const;
+
+  Context& context_;
+  const JoinShape& shape_;
+  PerWorker<Prober>& probers_;
+  MemoryBudget& budget_;
+};
+
+// Closes spill files on all workers, since the kernel takes a while to drop their pages.
+void CloseFiles(Executor& executor, std::vector<std::shared_ptr<SpillFile>> files);
+
+}  // namespace tenon

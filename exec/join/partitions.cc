@@ -1,0 +1,198 @@
+#include "exec/join/partitions.h"
+
+#include <algorithm>
+
+#include "storage/data/packed.h"
+
+namespace tenon {
+namespace {
+
+uint32_t CountRecords(std::span<const char> block) {
+  uint32_t rows = 0;
+  for (const char* at = block.data(); at != block.data() + block.size(); at = Record::At(at).end()) ++rows;
+  return rows;
+}
+
+}  // namespace
+
+size_t PartitionCount(uint64_t table_bytes, size_t memory_bytes, const Settings& settings) {
+  constexpr size_t kCacheBytes = 2 * kMiB;
+  constexpr size_t kMost = 1024;
+  const size_t affordable = memory_bytes / 3 / (settings.threads * settings.spill_block_bytes);
+  const size_t wanted = std::max<uint64_t>(table_bytes / kCacheBytes, 4 * settings.threads);
+  return std::max<size_t>(std::min({wanted, affordable, kMost}), 4);
+}
+
+BlockPool::BlockPool(MemoryBudget& budget, size_t block_bytes)
+    : block_bytes_(block_bytes),
+      slab_bytes_(
+          std::clamp<size_t>(budget.limit_bytes() / 12, block_bytes, std::max(block_bytes, 4 * kMiB))),
+      memory_(budget) {}
+
+char* BlockPool::Take() {
+  const std::lock_guard lock(mutex_);
+  if (free_.empty()) {
+    memory_.Resize(memory_.bytes() + slab_bytes_);
+    char* const slab = slabs_.emplace_back(slab_bytes_).data();
+    for (size_t i = slab_bytes_ / block_bytes_; i-- > 0;) free_.push_back(slab + i * block_bytes_);
+  }
+  char* const block = free_.back();
+  free_.pop_back();
+  return block;
+}
+
+void BlockPool::Give(char* block) {
+  const std::lock_guard lock(mutex_);
+  free_.push_back(block);
+}
+
+Partitions::Partitions(Context& context, BlockPool& pool, size_t count, size_t hold_bytes,
+                       std::function<void(uint64_t)> overflow)
+    : context_(context),
+      pool_(pool),
+      hold_bytes_(hold_bytes),
+      overflow_(std::move(overflow)),
+      writers_(context.executor()),
+      partitions_(count),
+      still_held_(hold_bytes == 0 ? 0 : count) {
+  for (size_t i = 0; i < writers_.size(); ++i) {
+    writers_[i].open.resize(count);
+    files_.push_back(context.spill().NewFile());
+  }
+}
+
+// `fill` writes a record of at most `room` bytes, and returns its end.
+template <typename Fill>
+void Partitions::Append(size_t worker, OpenBlock* open, size_t partition, size_t room, Fill fill) {
+  OpenBlock& block = open[partition];
+  if (room + kCopySlack > static_cast<size_t>(block.end - block.at)) [[unlikely]] {
+    if (room + kCopySlack > pool_.block_bytes()) {
+      // What came before it goes first, so that a key's rows keep their order.
+      if (block.rows > 0) Renew(worker, block, partition);
+      Buffer large(room);
+      Close(worker, partition, {large.data(), fill(large.data())}, 1, &large);
+      return;
+    }
+    Renew(worker, block, partition);
+  }
+  block.at = fill(block.at);
+  ++block.rows;
+}
+
+void Partitions::Add(const Worker& worker, const KeyedBatch& rows, std::span<const uint32_t> chosen,
+                     const uint32_t* partition_of) {
+  constexpr size_t kAhead = 8;
+  if (chosen.empty()) return;
+  Writer& writer = writers_[worker];
+  OpenBlock* const open = writer.open.data();
+  const Batch batch = rows.batch;
+  PackedRowSizes(batch, writer.sizes);
+  for (size_t i = 0; i < chosen.size(); ++i) {
+    // There are too many open blocks for the processor to see them as streams.
+    const char* const later = open[partition_of[chosen[std::min(i + kAhead, chosen.size() - 1)]]].at;
+    __builtin_prefetch(later + 64, 1);
+    __builtin_prefetch(later + 128, 1);
+    const uint32_t row = chosen[i];
+    const std::string_view key = rows.keys[row];
+    const size_t size = writer.sizes[row];
+    Append(worker.index(), open, partition_of[row], Record::Room(key.size(), size),
+           [&](char* to) { return PackRow(Record::Begin(to, key, size), batch, row); });
+  }
+}
+
+void Partitions::AddRecord(const Worker& worker, size_t partition, std::string_view record) {
+  Append(worker.index(), writers_[worker].open.data(), partition, record.size(),
+         [&](char* to) { return CopyWide(to, record); });
+}
+
+void Partitions::Renew(size_t worker, OpenBlock& block, size_t partition) {
+  const bool reusable =
+      block.begin != nullptr && !Close(worker, partition, {block.begin, block.at}, block.rows, nullptr);
+  char* const begin = reusable ? block.begin : pool_.Take();
+  block = {begin, begin, begin + pool_.block_bytes(), 0};
+}
+
+// Returns whether the block is now held. If not, it has been written and is free again.
+bool Partitions::Close(size_t worker, size_t partition, std::span<char> block, uint32_t rows, Buffer* large) {
+  if (rows == 0) return false;
+  std::unique_lock lock(mutex_);
+  if (partition >= still_held_) {
+    lock.unlock();
+    Spill(worker, partition, block, rows);
+    return false;
+  }
+  Partition& to = partitions_[partition];
+  to.held.push_back(block);
+  to.held_rows += rows;
+  held_rows_ += rows;
+  if (large != nullptr) {
+    held_large_bytes_ += large->size();
+    to.large.push_back(std::move(*large));
+  } else {
+    ++held_blocks_;
+  }
+  // The pool never shrinks, so it counts at its largest. The last blocks add nothing to it.
+  const auto needed_bytes = [&] {
+    return (finishing_ ? most_held_blocks_ : std::max(held_blocks_, most_held_blocks_)) *
+               pool_.block_bytes() +
+           held_large_bytes_ + HashTable::MemoryBytes(held_rows_);
+  };
+  while (still_held_ > 0 && needed_bytes() > hold_bytes_) {
+    if (overflow_) overflow_(held_rows_);
+    Evict(worker, --still_held_);
+  }
+  if (!finishing_) most_held_blocks_ = std::max(most_held_blocks_, held_blocks_);
+  return true;
+}
+
+void Partitions::Evict(size_t worker, size_t partition) {
+  Partition& from = partitions_[partition];
+  const std::vector<std::span<char>> held = std::move(from.held);
+  const std::vector<Buffer> large = std::move(from.large);
+  held_rows_ -= std::exchange(from.held_rows, 0);
+  held_blocks_ -= held.size() - large.size();
+  for (const Buffer& buffer : large) held_large_bytes_ -= buffer.size();
+  auto next_large = large.begin();
+  // The lock stays held: until these blocks are free again, no worker may take more from the pool.
+  for (const std::span<char> block : held) {
+    from.spilled.Add(
+        {files_[worker].get(), files_[worker]->Append({block.data(), block.size()}), CountRecords(block)});
+    if (next_large != large.end() && next_large->data() == block.data()) {
+      ++next_large;
+    } else {
+      pool_.Give(block.data());
+    }
+  }
+}
+
+void Partitions::Spill(size_t worker, size_t partition, std::span<char> block, uint32_t rows) {
+  const BlockRef ref = files_[worker]->Append({block.data(), block.size()});
+  const std::lock_guard lock(mutex_);
+  partitions_[partition].spilled.Add({files_[worker].get(), ref, rows});
+}
+
+Partitions::Busiest Partitions::FindBusiest(FunctionRef<bool(size_t)> eligible) {
+  const std::lock_guard lock(mutex_);
+  Busiest busiest;
+  for (size_t i = 0; i < partitions_.size(); ++i) {
+    if (!eligible(i)) continue;
+    const uint64_t bytes = partitions_[i].spilled.bytes;
+    if (bytes > busiest.bytes) busiest = {i, bytes, busiest.total_bytes};
+    busiest.total_bytes += bytes;
+  }
+  return busiest;
+}
+
+void Partitions::Finish() {
+  finishing_ = true;
+  context_.executor().ForEach(writers_.size(), [&](Worker& /*worker*/, size_t writer) {
+    for (size_t partition = 0; partition < count(); ++partition) {
+      const OpenBlock block = std::exchange(writers_[writer].open[partition], {});
+      if (block.begin != nullptr && !Close(writer, partition, {block.begin, block.at}, block.rows, nullptr))
+        pool_.Give(block.begin);
+    }
+    return Demand::kMore;
+  });
+}
+
+}  // namespace tenon

@@ -1,0 +1,141 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "exec/join/hash_table.h"
+#include "exec/runtime/context.h"
+#include "storage/key/sorted_cursor.h"
+
+namespace tenon {
+
+// One of `count` partitions, by the high bits of `hash`.
+inline uint32_t PartitionOf(uint64_t hash, size_t count) {
+  return static_cast<uint32_t>((hash >> 32) * count >> 32);
+}
+
+// How many partitions to cut rows into, if a table of them all would take `table_bytes`: enough that each
+// fits in a core's cache, as far as the workers' open blocks fit in a part of `memory_bytes`.
+size_t PartitionCount(uint64_t table_bytes, size_t memory_bytes, const Settings& settings);
+
+struct SpilledBlock {
+  const SpillFile* file;
+  BlockRef ref;
+  uint32_t rows;
+};
+
+// Records on disk.
+struct SpilledRows {
+  std::vector<SpilledBlock> blocks;
+  uint64_t rows = 0;
+  uint64_t bytes = 0;
+
+  void Add(const SpilledBlock& block) {
+    blocks.push_back(block);
+    rows += block.rows;
+    bytes += block.ref.bytes;
+  }
+  uint64_t table_bytes() const { return bytes + HashTable::MemoryBytes(rows); }
+};
+
+// Equal blocks, cut from a few large buffers so that they lie in huge pages. Memory goes back only when the
+// pool does. Thread-safe.
+class BlockPool {
+ public:
+  BlockPool(MemoryBudget& budget, size_t block_bytes);
+
+  size_t block_bytes() const { return block_bytes_; }
+  size_t slab_bytes() const { return slab_bytes_; }
+  char* Take();
+  void Give(char* block);
+
+ private:
+  size_t block_bytes_;
+  size_t slab_bytes_;
+  std::mutex mutex_;
+  Reservation memory_;
+  std::vector<Buffer> slabs_;
+  std::vector<char*> free_;
+};
+
+// The records of one side of a join, scattered by all workers at once.
+//
+// Each worker fills a block of its own for each partition. A full block is held in memory, while all that are
+// held, and a hash table over them, fit in `hold_bytes`. When they do not, the last partition that is still
+// held is evicted: from then on its blocks go to the spill file of the worker that filled them.
+class Partitions {
+ public:
+  // Its records are all held, or all spilled.
+  struct Partition {
+    std::vector<std::span<char>> held;
+    std::vector<Buffer> large;  // the held blocks that are one large record, and not the pool's
+    uint64_t held_rows = 0;
+    SpilledRows spilled;
+  };
+
+  // If `overflow` is set, it is called with the number of rows held, in place of an eviction, and must throw.
+  Partitions(Context& context, BlockPool& pool, size_t count, size_t hold_bytes,
+             std::function<void(uint64_t rows)> overflow = nullptr);
+
+  // Adds each `chosen` row to partition_of[row].
+  void Add(const Worker& worker, const KeyedBatch& rows, std::span<const uint32_t> chosen,
+           const uint32_t* partition_of);
+  void AddRecord(const Worker& worker, size_t partition, std::string_view record);
+
+  // The partition that has spilled most so far, how much, and how much all have. Thread-safe.
+  struct Busiest {
+    size_t partition = 0;
+    uint64_t bytes = 0;
+    uint64_t total_bytes = 0;
+  };
+  Busiest FindBusiest(FunctionRef<bool(size_t partition)> eligible);
+
+  // Closes the open blocks. Then the partitions may be used, and their spilled rows last as long as
+  // `files()`.
+  void Finish();
+
+  size_t count() const { return partitions_.size(); }
+  Partition& operator[](size_t partition) { return partitions_[partition]; }
+  std::vector<std::shared_ptr<SpillFile>>& files() { return files_; }
+
+ private:
+  struct OpenBlock {
+    char* begin = nullptr;
+    char* at = nullptr;
+    char* end = nullptr;
+    uint32_t rows = 0;
+  };
+
+  struct Writer {
+    std::vector<OpenBlock> open;
+    std::vector<uint32_t> sizes;
+  };
+
+  template <typename Fill>
+  void Append(size_t worker, OpenBlock* open, size_t partition, size_t room, Fill fill);
+  void Renew(size_t worker, OpenBlock& block, size_t partition);
+  bool Close(size_t worker, size_t partition, std::span<char> block, uint32_t rows, Buffer* large);
+  void Evict(size_t worker, size_t partition);
+  void Spill(size_t worker, size_t partition, std::span<char> block, uint32_t rows);
+
+  Context& context_;
+  BlockPool& pool_;
+  size_t hold_bytes_;
+  std::function<void(uint64_t)> overflow_;
+  PerWorker<Writer> writers_;
+  std::vector<std::shared_ptr<SpillFile>> files_;
+
+  std::mutex mutex_;
+  std::vector<Partition> partitions_;
+  size_t still_held_;  // partitions from here on are evicted
+  bool finishing_ = false;
+  size_t held_blocks_ = 0;
+  size_t most_held_blocks_ = 0;
+  size_t held_large_bytes_ = 0;
+  uint64_t held_rows_ = 0;
+};
+
+}  // namespace tenon

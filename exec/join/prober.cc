@@ -1,0 +1,185 @@
+#include "exec/join/prober.h"
+
+#include <algorithm>
+#include <atomic>
+#include <numeric>
+
+#include "storage/base/hash.h"
+#include "storage/data/packed.h"
+
+namespace tenon {
+namespace {
+
+std::atomic_ref<char> MarkOf(char* record) { return std::atomic_ref<char>(*record); }
+
+}  // namespace
+
+Prober::Prober(const JoinShape& shape, const Settings& settings) : shape_(shape) {
+  const size_t rows = settings.BatchRows(shape.widths[0] + shape.widths[1] + 1);
+  picks_.resize(rows);
+  partners_.resize(rows);
+  cells_.Reserve(shape.output_width(), rows);
+  keys_.resize(rows);
+  all_rows_.resize(rows);
+  std::iota(all_rows_.begin(), all_rows_.end(), 0);
+  hashes_.resize(rows);
+}
+
+void Prober::Look(const Probes& probes) {
+  const std::span<const uint32_t> chosen = probes.chosen;
+  const HashTable* const* const tables = probes.tables;
+  const uint64_t* const hashes = probes.hashes;
+  entries_.resize(chosen.size());
+  HashTable::Entry* const entries = entries_.data();
+  for (const uint32_t row : chosen) tables[row]->Prefetch(hashes[row]);
+  for (size_t i = 0; i < chosen.size(); ++i) {
+    entries[i] = tables[chosen[i]]->Guess(hashes[chosen[i]]);
+    __builtin_prefetch(entries[i].address());
+    __builtin_prefetch(entries[i].address() + 64);
+  }
+}
+
+// Marks are read before they are written, so that a table that threads share stays in all their caches.
+inline void Prober::Mark(HashTable::Entry entry, std::string_view key) const {
+  const std::atomic_ref<char> mark = MarkOf(entry.any_record());
+  if (!entry.repeats()) {
+    if (mark.load(std::memory_order_relaxed) == 0) mark.store(1, std::memory_order_relaxed);
+  } else if (mark.load(std::memory_order_relaxed) == 0 && mark.exchange(1) == 0) {
+    for (HashTable::Link* link = entry.last()->next; link != entry.last(); link = link->next) {
+      MarkOf(link->record).store(1, std::memory_order_relaxed);
+    }
+  } else if (shape_.GivesPairs()) {
+    shape_.repeated_key->Offer(key);
+  }
+}
+
+Demand Prober::Probe(Worker& worker, const Probes& probes, Sink out) {
+  Look(probes);
+  const bool gives_pairs = shape_.GivesPairs();
+  const bool gives_matched = probes.first_time && shape_.GivesMatched(probes.side);
+  const bool gives_unmatched = shape_.GivesUnmatched(probes.side);
+  const size_t capacity = picks_.size();
+  size_t pending = 0;
+  const auto add = [&](uint32_t row, const char* partner) {
+    picks_[pending] = row;
+    partners_[pending] = partner;
+    return ++pending < capacity ||
+           Write(worker, probes.side, probes.rows, std::exchange(pending, 0), out) == Demand::kMore;
+  };
+
+  missed_.clear();
+  for (size_t i = 0; i < probes.chosen.size(); ++i) {
+    const uint32_t row = probes.chosen[i];
+    const std::string_view key = probes.rows.keys[row];
+    const HashTable::Entry entry = probes.tables[row]->Confirm(entries_[i], probes.hashes[row], key);
+    bool more = true;
+    if (!entry) {
+      missed_.push_back(row);
+      more = !gives_unmatched || add(row, nullptr);
+    } else if (Mark(entry, key); !gives_pairs) {
+      more = !gives_matched || add(row, nullptr);
+    } else if (!entry.repeats()) {
+      more = add(row, entry.address());
+    } else {
+      const HashTable::Link* link = entry.last();
+      do {
+        link = link->next;
+        __builtin_prefetch(link->record);
+        more = add(row, link->record);
+      } while (more && link != entry.last());
+    }
+    if (!more) return Demand::kEnough;
+  }
+  if (probes.first_time) {
+    shape_.ledgers[probes.side]->Matched(worker, probes.chosen.size() - missed_.size());
+    shape_.ledgers[probes.side]->Unmatched(worker, probes.rows, missed_);
+  }
+  return Write(worker, probes.side, probes.rows, pending, out);
+}
+
+Demand Prober::ProbeBlock(Worker& worker, size_t side, std::string_view block, const HashTable& table,
+                          uint64_t seed, bool first_time, Sink out) {
+  worker.CheckCancelled();
+  tables_.assign(keys_.size(), &table);
+  decoded_[side].Reserve(shape_.widths[side], keys_.size());
+  const std::span<Value* const> columns = decoded_[side].columns();
+  for (const char* at = block.data(); at != block.data() + block.size();) {
+    size_t rows = 0;
+    for (; rows < keys_.size() && at != block.data() + block.size(); ++rows) {
+      const Record record = Record::At(at);
+      keys_[rows] = record.key;
+      UnpackRow(record.row.data(), columns, rows);
+      at = record.end();
+    }
+    HashKeys({keys_.data(), rows}, seed, hashes_.data());
+    const Probes probes{side,
+                        {keys_.data(), decoded_[side].First(rows)},
+                        {all_rows_.data(), rows},
+                        hashes_.data(),
+                        tables_.data(),
+                        first_time};
+    if (Probe(worker, probes, out) == Demand::kEnough) return Demand::kEnough;
+  }
+  return Demand::kMore;
+}
+
+Demand Prober::Sweep(Worker& worker, size_t side, std::string_view block, Sink out) {
+  Ledger& ledger = *shape_.ledgers[side];
+  const bool gives_matched = shape_.GivesMatched(side);
+  const bool gives_unmatched = shape_.GivesUnmatched(side);
+  const bool needs_cells = gives_matched || gives_unmatched || ledger.has_side_output();
+  decoded_[side].Reserve(shape_.widths[side], keys_.size());
+  const std::span<Value* const> columns =
+      decoded_[side].columns().first(needs_cells ? shape_.widths[side] : 0);
+  std::ranges::fill(partners_, nullptr);
+  for (const char* at = block.data(); at != block.data() + block.size();) {
+    uint32_t rows = 0;
+    size_t pending = 0;
+    uint64_t matched = 0;
+    missed_.clear();
+    while (rows < keys_.size() && at != block.data() + block.size()) {
+      const bool hit = *at != 0;
+      const Record record = Record::At(at);
+      at = record.end();
+      matched += hit ? 1 : 0;
+      if (hit && !gives_matched) continue;
+      keys_[rows] = record.key;
+      UnpackRow(record.row.data(), columns, rows);
+      if (!hit) missed_.push_back(rows);
+      if (hit || gives_unmatched) picks_[pending++] = rows;
+      ++rows;
+    }
+    const KeyedBatch batch{keys_.data(), decoded_[side].First(rows)};
+    ledger.Matched(worker, matched);
+    ledger.Unmatched(worker, batch, missed_);
+    if (Write(worker, side, batch, pending, out) == Demand::kEnough) return Demand::kEnough;
+  }
+  return Demand::kMore;
+}
+
+Demand Prober::Write(Worker& worker, size_t side, const KeyedBatch& rows, size_t count, Sink out) {
+  if (count == 0) return Demand::kMore;
+  worker.CheckCancelled();
+  const size_t left_width = shape_.WrittenWidth(JoinShape::kLeft);
+  const auto columns_of = [&](size_t which) {
+    return cells_.columns().subspan(which == JoinShape::kLeft ? 0 : left_width, shape_.WrittenWidth(which));
+  };
+  const std::span<Value* const> own = columns_of(side);
+  for (size_t i = 0; i < own.size(); ++i) GatherColumn(rows.batch.columns[i], {picks_.data(), count}, own[i]);
+  if (const std::span<Value* const> other = columns_of(1 - side); !other.empty()) {
+    for (size_t row = 0; row < count; ++row) {
+      if (partners_[row] != nullptr) {
+        UnpackRow(Record::At(partners_[row]).row.data(), other, row);
+      } else {
+        for (Value* column : other) column[row] = Value();
+      }
+    }
+  }
+  if (shape_.gives_key) {
+    for (size_t row = 0; row < count; ++row)
+      cells_.columns().back()[row] = Value::Bytes(rows.keys[picks_[row]]);
+  }
+  return out(worker, cells_.First(count));
+}
+
+}  // namespace tenon

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <vector>
+
+#include "exec/join/hash_table.h"
+#include "exec/join/ledger.h"
+#include "exec/runtime/context.h"
+
+namespace tenon {
+
+// What a join of two sides gives. Either side may be the one in a hash table, and which one may differ from
+// partition to partition.
+struct JoinShape {
+  static constexpr size_t kLeft = 0;
+  static constexpr size_t kRight = 1;
+
+  JoinKind kind = JoinKind::kInner;
+  std::array<size_t, 2> widths = {};
+  std::array<Ledger*, 2> ledgers = {};
+  FirstKey* repeated_key = nullptr;
+  bool gives_key = false;  // the encoded key, as a last column
+
+  // Whether the result has a side's matched rows beside their partners, by themselves, or its unmatched rows.
+  bool GivesPairs() const { return !OnlyFilters(kind); }
+  bool GivesMatched(size_t side) const { return kind == JoinKind::kSemi && side == kLeft; }
+  bool GivesUnmatched(size_t side) const { return side == kLeft ? KeepsLeft(kind) : KeepsRight(kind); }
+
+  size_t WrittenWidth(size_t side) const { return side == kLeft || GivesPairs() ? widths[side] : 0; }
+  size_t output_width() const { return WrittenWidth(kLeft) + WrittenWidth(kRight) + (gives_key ? 1 : 0); }
+};
+
+// Rows of one side on their way past the tables of the other.
+struct Probes {
+  size_t side = 0;
+  KeyedBatch rows;
+  std::span<const uint32_t> chosen;          // those to probe, in order
+  const uint64_t* hashes = nullptr;          // for each row
+  const HashTable* const* tables = nullptr;  // for each row
+
+  // False if they have been probed before, against other records of their key.
+  bool first_time = true;
+};
+
+// One worker's part in a hash join: it probes tables, and turns what it finds into the result. A record that
+// is hit gets its mark set, so that a sweep at the end can settle the table's own side.
+class Prober {
+ public:
+  Prober(const JoinShape& shape, const Settings& settings);
+
+  // The result keeps the order of the probes.
+  Demand Probe(Worker& worker, const Probes& probes, Sink out);
+
+  // The same for a block of records.
+  Demand ProbeBlock(Worker& worker, size_t side, std::string_view block, const HashTable& table,
+                    uint64_t seed, bool first_time, Sink out);
+
+  // Settles a block of a table's records, once nothing more will probe it.
+  Demand Sweep(Worker& worker, size_t side, std::string_view block, Sink out);
+
+ private:
+  void Look(const Probes& probes);
+  void Mark(HashTable::Entry entry, std::string_view key) const;
+  Demand Write(Worker& worker, size_t side, const KeyedBatch& rows, size_t count, Sink out);
+
+  const JoinShape& shape_;
+  std::vector<HashTable::Entry> entries_;
+  std::vector<uint32_t> missed_;
+
+  // The result to come: a row of the probing side, and its partner's record or null.
+  std::vector<uint32_t> picks_;
+  std::vector<const char*> partners_;
+  BatchBuffer cells_;
+
+  // A block's records, as a batch.
+  std::vector<std::string_view> keys_;
+  std::array<BatchBuffer, 2> decoded_;
+  std::vector<uint32_t> all_rows_;
+  std::vector<uint64_t> hashes_;
+  std::vector<const HashTable*> tables_;
+};
+
+}  // namespace tenon

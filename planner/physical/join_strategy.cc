@@ -1,0 +1,337 @@
+#include "planner/physical/join_strategy.h"
+
+#include <algorithm>
+
+#include "exec/join/hash_table.h"
+#include "exec/join/hot_keys.h"
+#include "planner/logical/pick.h"
+#include "planner/logical/scan.h"
+#include "planner/physical/lowering.h"
+#include "storage/base/error.h"
+#include "storage/base/words.h"
+#include "storage/text/declared_type.h"
+
+namespace tenon::plan {
+namespace {
+
+constexpr size_t kLeft = JoinShape::kLeft;
+constexpr size_t kRight = JoinShape::kRight;
+
+// One side of a stage: an input, or the result so far.
+struct Side {
+  std::string name;
+  std::optional<Estimate> size;
+  const JoinCandidate* input = nullptr;
+
+  // As records, with a hash table over them.
+  std::optional<uint64_t> table_bytes() const {
+    constexpr uint64_t kKeyAndHeaderBytes = 16;
+    if (!size) return std::nullopt;
+    return size->bytes + size->rows * kKeyAndHeaderBytes + HashTable::MemoryBytes(size->rows);
+  }
+  uint64_t bytes() const { return size ? size->bytes : 0; }
+  std::string Described() const {
+    return size ? fmt::format("{} (about {})", name, FormatBytes(size->bytes)) : name;
+  }
+};
+
+// The rest of the memory goes to the blocks that are being filled.
+bool Fits(std::optional<uint64_t> table_bytes, size_t memory_bytes) {
+  return table_bytes && *table_bytes <= memory_bytes / 8 * 7;
+}
+
+std::string ShowKey(const KeySpec& spec, std::string_view key) {
+  std::string shown;
+  for (const OwnedValue& part : DecodeKey(spec, key)) {
+    const Value value = part.get();
+    TextBuffer text;
+    if (HoldsBytes(value.type())) text.Append(value.bytes());
+    if (!HoldsBytes(value.type()) && !value.is_null()) PrintDeclared(value, text);
+    shown += fmt::format("{}{}", shown.empty() ? "" : ", ", Printable(text.text(), 40));
+  }
+  return "'" + shown + "'";
+}
+
+class Chooser {
+ public:
+  Chooser(Context& context, std::span<const JoinCandidate> inputs, const JoinOptions& options,
+          size_t memory_bytes)
+      : context_(context),
+        inputs_(inputs),
+        options_(options),
+        memory_bytes_(memory_bytes),
+        is_null_(inputs[0].key, options.nulls_equal) {
+    for (size_t i = 0; i < inputs.size(); ++i)
+      sides_.push_back({Printable(options.sides[i].name), inputs[i].node->estimate(), &inputs[i]});
+    choice_.plan = {.kind = options.kind,
+                    .strategy = options.strategy,
+                    .order = options.order,
+                    .nulls_equal = options.nulls_equal,
+                    .report = options.report,
+                    .observer = options.observer};
+  }
+
+  JoinChoice Choose() && {
+    std::string reason = "it was asked for";
+    if (options_.strategy == JoinStrategy::kAuto) reason = WhyMerge();
+    if (options_.strategy == JoinStrategy::kMerge ||
+        (options_.strategy == JoinStrategy::kAuto && !reason.empty())) {
+      PlanMerge();
+    } else {
+      PlanStages();
+      if (reason.empty()) reason = WhyStages();
+    }
+    choice_.remarks.insert(choice_.remarks.begin(),
+                           fmt::format("strategy: {}, because {}", Name(choice_.plan.strategy), reason));
+    return std::move(choice_);
+  }
+
+ private:
+  bool IsStored(const Side& side) const {
+    return options_.order != JoinOrder::kOfLeft && StoredOn(side.input->node, side.input->key) != nullptr;
+  }
+
+  // Empty if a hash table is better. Sorting a row costs about twice as much as partitioning it.
+  std::string WhyMerge() const {
+    if (std::ranges::all_of(sides_, [&](const Side& side) { return IsStored(side); }))
+      return "every input is stored in key order";
+    if (options_.order == JoinOrder::kByKey) return "the output is wanted in key order";
+    uint64_t stored_bytes = 0;
+    Side others{.size = Estimate()};
+    for (const Side& side : sides_) {
+      if (!side.size) return {};
+      if (IsStored(side)) stored_bytes += side.bytes();
+      if (!IsStored(side)) others.size = {others.size->rows + side.size->rows, others.bytes() + side.bytes()};
+    }
+    if (stored_bytes <= others.bytes()) return {};
+    for (size_t i = 0; i < sides_.size(); ++i) {
+      if (WorthSeeking(inputs_, i))
+        return fmt::format("{} is stored in key order, and the other keys are few enough to seek in it",
+                           sides_[i].Described());
+    }
+    return Fits(others.table_bytes(), memory_bytes_)
+               ? ""
+               : "most of the data is stored in key order, and the rest does not fit in memory";
+  }
+
+  std::string WhyStages() const {
+    if (choice_.plan.strategy == JoinStrategy::kReplicated)
+      return fmt::format("all inputs but one fit in the {} that the join may use",
+                         FormatBytes(memory_bytes_));
+    if (choice_.plan.strategy == JoinStrategy::kSkewed)
+      return "the inputs do not fit in memory, and some keys are hot";
+    return fmt::format(
+        "no side is known to fit in the {} that the join may use, and no key is known to be hot",
+        FormatBytes(memory_bytes_));
+  }
+
+  void SetAsideForOrder(size_t part) {
+    choice_.plan.order_bytes = memory_bytes_ / part;
+    memory_bytes_ -= choice_.plan.order_bytes;
+  }
+
+  void PlanMerge() {
+    JoinPlan& plan = choice_.plan;
+    plan.strategy = JoinStrategy::kMerge;
+    if (options_.order == JoinOrder::kOfLeft) SetAsideForOrder(3);
+    plan.long_key_bytes = memory_bytes_ / 16;
+    plan.input_bytes = (memory_bytes_ - plan.long_key_bytes) / sides_.size();
+  }
+
+  void PlanStages() {
+    if (options_.order != JoinOrder::kAny) SetAsideForOrder(3);
+    if (options_.strategy == JoinStrategy::kAuto) choice_.plan.strategy = JoinStrategy::kReplicated;
+    // Every stage holds its table at once. Each takes what it needs, if that leaves the later ones a fair
+    // part.
+    size_t left_bytes = memory_bytes_;
+    Side so_far = sides_[0];
+    for (size_t i = 1; i < sides_.size(); ++i) {
+      size_t later_bytes = 0;
+      for (size_t j = i + 1; j < sides_.size(); ++j) {
+        later_bytes += std::min<uint64_t>(2 * sides_[j].table_bytes().value_or(memory_bytes_) + 4 * kMiB,
+                                          left_bytes / (sides_.size() - i));
+      }
+      left_bytes -= choice_.plan.stages.emplace_back(PlanStage({so_far, sides_[i]}, left_bytes - later_bytes))
+                        .memory_bytes;
+      so_far = {"the result so far", EstimateJoin(options_.kind, so_far.size, sides_[i].size)};
+    }
+  }
+
+  HashPlan PlanStage(const std::array<Side, 2>& sides, size_t memory_bytes) {
+    HashPlan stage{.build_side = BuildSide(sides, memory_bytes), .memory_bytes = memory_bytes};
+    const bool fits = Fits(sides[stage.build_side].table_bytes(), memory_bytes);
+    const bool is_auto = options_.strategy == JoinStrategy::kAuto;
+    if (is_auto && !fits) choice_.plan.strategy = std::max(choice_.plan.strategy, JoinStrategy::kHash);
+    if (options_.strategy == JoinStrategy::kSkewed || (is_auto && !fits)) PlanSkew(sides, stage, fits);
+
+    const Side& build = sides[stage.build_side];
+    const Side& probe = sides[1 - stage.build_side];
+    stage.table_bytes = build.table_bytes();
+    if (options_.strategy == JoinStrategy::kReplicated) stage.overflow = Refusal(build, probe, memory_bytes);
+    if (!fits && !stage.overflow) choice_.spill_bytes += build.bytes() + probe.bytes();
+    choice_.remarks.push_back(
+        fits || stage.overflow ? fmt::format("{} is held in memory, and {} streams past it",
+                                             build.Described(), probe.Described())
+                               : fmt::format("{} is partitioned first, then {}; what does not fit is spilled",
+                                             build.Described(), probe.Described()));
+    return stage;
+  }
+
+  size_t BuildSide(const std::array<Side, 2>& sides, size_t memory_bytes) const {
+    const std::optional<uint64_t> left = sides[kLeft].table_bytes();
+    const std::optional<uint64_t> right = sides[kRight].table_bytes();
+    // Streaming the left side keeps its order, which is wanted, or at least natural where it costs nothing.
+    if (Fits(right, options_.order == JoinOrder::kOfLeft ? memory_bytes : std::min(memory_bytes, kMiB)))
+      return kRight;
+    if (left && right) return *left < *right ? kLeft : kRight;
+    // A side of unknown size may turn out to be small, and is the better bet than one that is known not to
+    // be.
+    if (left) return Fits(left, memory_bytes) ? kLeft : kRight;
+    return !right || Fits(right, memory_bytes) ? kRight : kLeft;
+  }
+
+  // Nothing if the side cannot be sampled.
+  std::optional<std::vector<HotKey>> HotKeysOf(const Side& side) const {
+    if (side.input == nullptr) return std::nullopt;
+    if (const StoredKey* stored = StoredOn(side.input->node, side.input->key)) {
+      std::vector<HotKey> hot;
+      for (const auto& [key, rows] : stored->heaviest) {
+        if (rows > 1 && !is_null_(key))
+          hot.push_back({key, static_cast<double>(rows) / static_cast<double>(stored->rows)});
+      }
+      return hot;
+    }
+    std::vector<uint32_t> columns;
+    for (const KeyPart& part : side.input->key) columns.push_back(part.column);
+    const auto* scan = dynamic_cast<const Scan*>(SeeThroughPick(side.input->node, columns).get());
+    if (scan == nullptr) return std::nullopt;
+    ScanSpec spec;
+    KeySpec key = side.input->key;
+    for (uint32_t i = 0; i < key.size(); ++i) {
+      spec.columns.push_back(scan->spec().columns[columns[i]]);
+      key[i].column = i;
+    }
+    const SourcePtr sample = scan->table()->Sample(context_, spec);
+    return sample ? std::optional(FindHotKeys(*sample, key, is_null_)) : std::nullopt;
+  }
+
+  void PlanSkew(const std::array<Side, 2>& sides, HashPlan& stage, bool fits) {
+    constexpr double kLeastHotShare = 0.02;
+    const std::array hot = {HotKeysOf(sides[kLeft]), HotKeysOf(sides[kRight])};
+    const auto keys_of = [&](size_t side) {
+      return hot[side] ? std::span<const HotKey>(*hot[side]) : std::span<const HotKey>();
+    };
+    const auto bytes_of = [&](size_t side, double share) {
+      return share * static_cast<double>(sides[side].bytes());
+    };
+
+    // The keys of `probe` whose partners can all stay in memory, and the share of its rows that they have.
+    const auto bypassing = [&](size_t probe) {
+      std::pair<std::vector<std::string>, double> chosen;
+      double room = static_cast<double>(stage.memory_bytes) / 4;
+      for (const HotKey& key : keys_of(probe)) {
+        const auto partner = std::ranges::find(keys_of(1 - probe), key.key, &HotKey::key);
+        const double partner_bytes =
+            partner == keys_of(1 - probe).end() ? 0 : bytes_of(1 - probe, partner->share);
+        if (partner_bytes > room) continue;
+        room -= partner_bytes;
+        chosen.first.push_back(key.key);
+        chosen.second += key.share;
+      }
+      return chosen;
+    };
+    std::array bypass = {bypassing(kLeft), bypassing(kRight)};
+
+    // What is spilled with `build` as the build side: all that does not bypass, less the part that stays.
+    const auto spill_bytes = [&](size_t build) {
+      const double stays =
+          static_cast<double>(stage.memory_bytes) / 2 / static_cast<double>(*sides[build].table_bytes());
+      return (bytes_of(build, 1) + bytes_of(1 - build, 1 - bypass[1 - build].second)) * (1 - stays);
+    };
+    if (!fits && sides[kLeft].size && sides[kRight].size &&
+        spill_bytes(1 - stage.build_side) < spill_bytes(stage.build_side)) {
+      stage.build_side = 1 - stage.build_side;
+    }
+
+    const size_t build = stage.build_side;
+    const size_t worker_bytes = stage.memory_bytes / (2 * context_.settings().threads);
+    for (const HotKey& key : keys_of(build)) {
+      if (!fits && bytes_of(build, key.share) > static_cast<double>(worker_bytes))
+        stage.heavy_build_keys.push_back(key.key);
+    }
+    if (bypass[1 - build].second >= kLeastHotShare) stage.hot_probe_keys = std::move(bypass[1 - build].first);
+    stage.recalls_partitions = !hot[1 - build];
+
+    if (stage.recalls_partitions)
+      choice_.remarks.push_back(sides[1 - build].name +
+                                " cannot be sampled: its hot keys are found as they pass");
+    if (!stage.hot_probe_keys.empty()) RemarkHotKeys(sides[1 - build], keys_of(1 - build));
+    if (!stage.heavy_build_keys.empty())
+      RemarkHotKeys(sides[build], keys_of(build).first(stage.heavy_build_keys.size()));
+    if (!stage.hot_probe_keys.empty() || !stage.heavy_build_keys.empty())
+      choice_.plan.strategy = JoinStrategy::kSkewed;
+  }
+
+  void RemarkHotKeys(const Side& side, std::span<const HotKey> keys) {
+    constexpr size_t kShown = 5;
+    std::string list;
+    for (const HotKey& key : keys.first(std::min(keys.size(), kShown))) {
+      list += fmt::format("{}{} ({:.2g}%)", list.empty() ? "" : ", ", ShowKey(inputs_[0].key, key.key),
+                          std::min(100 * key.share, 99.0));
+    }
+    if (keys.size() > kShown) list += fmt::format(" and {} more", keys.size() - kShown);
+    choice_.remarks.push_back(fmt::format("hot keys of {}: {}", side.name, list));
+  }
+
+  std::function<void(uint64_t)> Refusal(const Side& build, const Side& probe, size_t memory_bytes) const {
+    Error error =
+        Error("{} does not fit in memory for a replicated join with {}", build.Described(), probe.Described())
+            .At(options_.where, options_.excerpt);
+    return [error = std::move(error), way_out = options_.way_out, memory_bytes,
+            limit_bytes = context_.settings().memory_bytes](uint64_t rows) {
+      throw Error(error)
+          .Note("the join may use {} of the {} limit, and that ran out after {}", FormatBytes(memory_bytes),
+                FormatBytes(limit_bytes), FormatCount(rows, "row"))
+          .Help("{} to let the join spill, or raise --memory", way_out);
+    };
+  }
+
+  Context& context_;
+  std::span<const JoinCandidate> inputs_;
+  const JoinOptions& options_;
+  size_t memory_bytes_;
+  NullTest is_null_;
+  std::vector<Side> sides_;
+  JoinChoice choice_;
+};
+
+}  // namespace
+
+JoinChoice ChooseJoin(Context& context, std::span<const JoinCandidate> inputs, const JoinOptions& options,
+                      size_t memory_bytes) {
+  return Chooser(context, inputs, options, memory_bytes).Choose();
+}
+
+// With a key for every few hundred rows, nearly every chunk would be read anyway.
+bool WorthSeeking(std::span<const JoinCandidate> inputs, size_t input) {
+  constexpr uint64_t kRowsPerSeek = 256;
+  const StoredKey* stored = StoredOn(inputs[input].node, inputs[input].key);
+  if (stored == nullptr) return false;
+  uint64_t seeks = 0;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (i != input) seeks += inputs[i].node->estimate().value_or(Estimate()).rows;
+  }
+  return seeks * kRowsPerSeek < stored->rows;
+}
+
+// Most joins pair each row of the larger side with one of the smaller.
+std::optional<Estimate> EstimateJoin(JoinKind kind, std::optional<Estimate> left,
+                                     std::optional<Estimate> right) {
+  if (OnlyFilters(kind)) return left;
+  if (!left || !right) return std::nullopt;
+  const uint64_t rows = std::max(left->rows, right->rows);
+  const auto row_bytes = [](Estimate size) { return size.bytes / std::max<uint64_t>(size.rows, 1); };
+  return Estimate{rows, rows * (row_bytes(*left) + row_bytes(*right))};
+}
+
+}  // namespace tenon::plan

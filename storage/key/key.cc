@@ -185,21 +185,45 @@ bool IsNullPart(const KeySpec& spec, size_t part, std::string_view bytes) {
   return IsOpenEnded(spec, part) ? bytes.empty() : bytes == kNullString;
 }
 
+size_t IntegerSize(std::string_view bytes) {
+  const auto head = static_cast<uint8_t>(bytes[0]);
+  return head == 0 ? 1 : head >= 0x80 ? head - 0x7fU : 0x80U - head;
+}
+
+int64_t DecodeInteger(std::string_view bytes) {
+  uint64_t bits = static_cast<uint8_t>(bytes[0]) < 0x80 ? UINT64_MAX : 0;
+  for (const char byte : bytes.substr(1, IntegerSize(bytes) - 1))
+    bits = bits << 8 | static_cast<uint8_t>(byte);
+  return static_cast<int64_t>(bits);
+}
+
+std::string DecodeDecimal(std::string body) {
+  constexpr int64_t kMostZeros = 40;
+  if (body[0] == 2) return "0";
+  const std::string sign = body[0] == 1 ? "-" : "";
+  if (body[0] == 1) Invert(body, 1);
+  const std::string_view rest(body.data() + 1, body.size() - 2);
+  const int64_t point = DecodeInteger(rest);
+  std::string digits(rest.substr(IntegerSize(rest)));
+  const int64_t zeros = point <= 0 ? -point : std::max<int64_t>(point - std::ssize(digits), 0);
+  if (zeros > kMostZeros) return fmt::format("{}0.{}E{}", sign, digits, point);
+  if (point <= 0) return sign + "0." + std::string(static_cast<size_t>(zeros), '0') + digits;
+  if (point < std::ssize(digits)) digits.insert(static_cast<size_t>(point), ".");
+  return sign + digits + std::string(static_cast<size_t>(zeros), '0');
+}
+
 OwnedValue DecodePart(Type type, std::string_view bytes, bool open_ended) {
-  if (HoldsInteger(type)) {
-    uint64_t bits = static_cast<uint8_t>(bytes[0]) < 0x80 ? UINT64_MAX : 0;
-    for (const char byte : bytes.substr(1)) bits = bits << 8 | static_cast<uint8_t>(byte);
-    return OwnedValue(Value::OfInteger(type, static_cast<int64_t>(bits)));
-  }
+  if (HoldsInteger(type)) return OwnedValue(Value::OfInteger(type, DecodeInteger(bytes)));
   if (HoldsReal(type)) {
     const uint64_t bits = Prefix64(bytes);
     return OwnedValue(
         Value::OfReal(type, std::bit_cast<double>((bits & kSignBit) != 0 ? bits ^ kSignBit : ~bits)));
   }
-  if (open_ended) return OwnedValue(Value::Bytes(bytes.substr(bytes[0] == '\0' ? 1 : 0)));
-  std::string text;
-  for (size_t i = 0; i + 2 < bytes.size(); i += bytes[i] == '\0' ? 2 : 1) text += bytes[i];
-  return OwnedValue(Value::Bytes(text));
+  std::string body(open_ended ? bytes.substr(bytes[0] == '\0' ? 1 : 0) : "");
+  for (size_t i = 0; !open_ended && i + 2 < bytes.size(); i += bytes[i] == '\0' ? 2 : 1) body += bytes[i];
+  if (type == Type::kBigInteger || type == Type::kBigDecimal)
+    return OwnedValue(Value::OfBytes(type, DecodeDecimal(body)));
+  return OwnedValue(Value::Bytes(body));
 }
 
 Type Family(Type type) {
@@ -262,8 +286,7 @@ std::string EncodeKey(const KeySpec& spec, std::span<const Value> values) {
 std::string_view TakeKeyPart(const KeySpec& spec, size_t part, std::string_view& key) {
   size_t size = key.size();
   if (HoldsInteger(spec[part].type)) {
-    const auto head = static_cast<uint8_t>(key[0]);
-    size = head == 0 ? 1 : head >= 0x80 ? head - 0x7fU : 0x80U - head;
+    size = IntegerSize(key);
   } else if (HoldsReal(spec[part].type)) {
     size = 8;
   } else if (!IsOpenEnded(spec, part)) {

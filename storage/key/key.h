@@ -57,8 +57,8 @@ std::string_view TakeKeyPart(const KeySpec& spec, size_t part, std::string_view&
 
 bool HasNullPart(const KeySpec& spec, std::string_view key);
 
-// The parts of a key, for messages. Text, integers, dates and reals come back as they went in, and a
-// datetime in UTC; big numbers and nested values come back as opaque bytes.
+// The parts of a key, for messages. A datetime comes back in UTC, a big number in its shortest form, and a
+// nested value as opaque bytes.
 std::vector<OwnedValue> DecodeKey(const KeySpec& spec, std::string_view key);
 
 // The encoded keys from `begin` up to, but without, `end`.

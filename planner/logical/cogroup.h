@@ -21,6 +21,8 @@ struct CogroupSide {
 
   // `columns` is one tuple column, and that is the bag's tuple: for rows that have no schema.
   bool whole_tuple = false;
+
+  bool has_bag = true;  // else it only contributes keys, and the result has no column for it
 };
 
 struct CogroupOptions {

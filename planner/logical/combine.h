@@ -25,4 +25,17 @@ class UnionNode final : public Node {
   SourcePtr Lower(Lowering& lowering) const override;
 };
 
+// Of two inputs.
+class CrossNode final : public Node {
+ public:
+  CrossNode(const NodePtr& left, const NodePtr& right);
+
+  NodePtr WithInputs(std::vector<NodePtr> inputs) const override;
+  std::string Describe() const override;
+  Narrowed Narrow(const Needs& needs) const override;
+  std::optional<Estimate> estimate() const override;
+  Holding holding() const override { return Holding::kWhileFlowing; }
+  SourcePtr Lower(Lowering& lowering) const override;
+};
+
 }  // namespace tenon::plan

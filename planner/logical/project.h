@@ -7,6 +7,9 @@ namespace tenon::plan {
 // A column for each expression, with the expression's field. Bare columns cost nothing, and stay fused.
 NodePtr Project(NodePtr input, Exprs exprs);
 
+// Whether `expr` is a column, or a cast of one that changes none of its bytes.
+bool IsFree(const ExprPtr& expr);
+
 // A bare reference to each column of `schema`.
 Exprs ColumnsOf(const Schema& schema);
 

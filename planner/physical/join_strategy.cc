@@ -184,10 +184,8 @@ class Chooser {
     if (Fits(right, options_.order == JoinOrder::kOfLeft ? memory_bytes : std::min(memory_bytes, kMiB)))
       return kRight;
     if (left && right) return *left < *right ? kLeft : kRight;
-    // A side of unknown size may turn out to be small, and is the better bet than one that is known not to
-    // be.
-    if (left) return Fits(left, memory_bytes) ? kLeft : kRight;
-    return !right || Fits(right, memory_bytes) ? kRight : kLeft;
+    // A pipe that did not end at once may be of any size, and only the probe side's hot keys can be tracked.
+    return left ? kLeft : kRight;
   }
 
   // Nothing if the side cannot be sampled.

@@ -49,19 +49,20 @@ class RowsSource final : public Source {
 
 class RowsTable final : public Table {
  public:
-  RowsTable(size_t columns, Rows rows, Rows claimed)
+  RowsTable(size_t columns, Rows rows, std::optional<Rows> claimed)
       : schema_(UntypedSchema(columns)), rows_(std::move(rows)), claimed_(std::move(claimed)) {}
 
   std::string name() const override { return "rows"; }
   const Schema& schema() const override { return schema_; }
   SourcePtr Scan(Context& context, const ScanSpec& spec) const override { return Read(context, rows_, spec); }
   SourcePtr Sample(Context& context, const ScanSpec& spec) const override {
-    return Read(context, claimed_, spec);
+    return claimed_ ? Read(context, *claimed_, spec) : nullptr;
   }
 
   std::optional<Estimate> estimate() const override {
-    Estimate estimate{claimed_.size(), 0};
-    for (const Row& row : claimed_) {
+    if (!claimed_) return std::nullopt;
+    Estimate estimate{claimed_->size(), 0};
+    for (const Row& row : *claimed_) {
       for (const Cell& cell : row) estimate.bytes += 1 + (cell ? cell->size() : 0);
     }
     return estimate;
@@ -79,7 +80,7 @@ class RowsTable final : public Table {
 
   Schema schema_;
   Rows rows_;
-  Rows claimed_;
+  std::optional<Rows> claimed_;
 };
 
 }  // namespace
@@ -113,7 +114,11 @@ SourcePtr SourceOf(Context& context, Rows rows) {
 
 TablePtr TableOf(size_t columns, Rows rows, std::optional<Rows> claimed) {
   if (!claimed) claimed = rows;
-  return std::make_shared<RowsTable>(columns, std::move(rows), *std::move(claimed));
+  return std::make_shared<RowsTable>(columns, std::move(rows), std::move(claimed));
+}
+
+TablePtr PipeOf(size_t columns, Rows rows) {
+  return std::make_shared<RowsTable>(columns, std::move(rows), std::nullopt);
 }
 
 Row RowAt(const Batch& batch, size_t row) {

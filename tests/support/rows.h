@@ -35,6 +35,9 @@ SourcePtr SourceOf(Context& context, Rows rows);
 // A table of `rows`. Its estimate and its sample are whatever `claimed` says, if that is given.
 TablePtr TableOf(size_t columns, Rows rows, std::optional<Rows> claimed = std::nullopt);
 
+// A table of `rows` that, like a pipe, has no estimate and no sample.
+TablePtr PipeOf(size_t columns, Rows rows);
+
 // Strings as they are, and numbers in decimal.
 Row RowAt(const Batch& batch, size_t row);
 

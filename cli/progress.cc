@@ -76,7 +76,8 @@ class ProgressBar::Painter {
                          FormatSeconds(seconds));
     }
 
-    // The total grows if the job spills more than was expected, but a bar that runs backwards misleads.
+    // The total grows if the job spills more than was expected, but the bar falls back only for a new pass.
+    if (std::exchange(input_total_, progress.input_total) != progress.input_total) share_ = 0;
     share_ = std::max(share_, static_cast<double>(done) / static_cast<double>(total));
     const std::string bar(static_cast<size_t>(share_ * kBarCells), '=');
     return fmt::format("{} [{:<{}}] {:2.0f}%  {}/s  {} left", label_, bar + '>', kBarCells,
@@ -86,6 +87,7 @@ class ProgressBar::Painter {
   Context& context_;
   std::string label_;
   Stopwatch stopwatch_;
+  uint64_t input_total_ = 0;
   double share_ = 0;
   std::jthread thread_;  // last, so that it ends before what it reads
 };

@@ -22,4 +22,11 @@ class ProgressBar {
   std::unique_ptr<Painter> painter_;
 };
 
+// Calls `job` under a bar, and returns what it does.
+template <typename Job>
+auto WithProgress(Context& context, std::string label, bool wanted, const Job& job) {
+  const ProgressBar bar(context, std::move(label), wanted);
+  return job();
+}
+
 }  // namespace tenon::cli

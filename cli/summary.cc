@@ -1,13 +1,12 @@
 #include "cli/summary.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <cmath>
 #include <cstdio>
-#include <cstdlib>
 #include <ctime>
 
+#include "cli/invocation.h"
 #include "storage/base/words.h"
 
 namespace tenon::cli {
@@ -21,16 +20,6 @@ int64_t NowNanoseconds() {
   return now.tv_sec * kNanosecondsPerSecond + now.tv_nsec;
 }
 
-// Not getrusage, whose peak survives exec and so may be that of the program that started this one.
-uint64_t PeakResidentBytes() {
-  const File status = File::Open("/proc/self/status", O_RDONLY);
-  std::string text(8 * kKiB, '\0');
-  text.resize(status.ReadAt(0, text));
-  constexpr std::string_view kField = "VmHWM:";
-  const size_t at = text.find(kField);
-  return at == std::string::npos ? 0 : std::strtoull(text.c_str() + at + kField.size(), nullptr, 10) * kKiB;
-}
-
 }  // namespace
 
 Stopwatch::Stopwatch() : start_nanoseconds_(NowNanoseconds()) {}
@@ -40,7 +29,7 @@ double Stopwatch::seconds() const {
 }
 
 Cost Stopwatch::CostOf(Context& context) const {
-  return {seconds(), PeakResidentBytes(), context.spill().written_bytes()};
+  return {seconds(), PeakMemoryBytes(), context.spill().written_bytes()};
 }
 
 std::string FormatSeconds(double seconds) {
@@ -50,6 +39,8 @@ std::string FormatSeconds(double seconds) {
   if (whole < 3600) return fmt::format("{} min {:02} s", whole / 60, whole % 60);
   return fmt::format("{} h {:02} min", whole / 3600, whole / 60 % 60);
 }
+
+void PrintMessage(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
 
 void PrintSummary(Context& context, std::string_view outcome, const Cost& cost) {
   std::string text;
@@ -61,7 +52,7 @@ void PrintSummary(Context& context, std::string_view outcome, const Cost& cost) 
   text += fmt::format("{} in {}; peak memory {}, {} spilled\n", outcome, FormatSeconds(cost.seconds),
                       FormatBytes(cost.peak_memory_bytes),
                       cost.spilled_bytes == 0 ? "nothing" : FormatBytes(cost.spilled_bytes));
-  std::fputs(text.c_str(), stderr);
+  PrintMessage(text);
 }
 
 }  // namespace tenon::cli

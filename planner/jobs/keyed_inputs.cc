@@ -1,0 +1,90 @@
+#include "planner/jobs/keyed_inputs.h"
+
+#include <algorithm>
+
+#include "exec/expr/cast.h"
+#include "planner/logical/project.h"
+#include "storage/base/error.h"
+#include "storage/base/words.h"
+#include "storage/text/column_names.h"
+
+namespace tenon::plan {
+namespace {
+
+std::vector<TablePtr> TablesOf(const std::vector<JobInput>& inputs) {
+  std::vector<TablePtr> tables;
+  for (const JobInput& input : inputs) tables.push_back(input.table);
+  return tables;
+}
+
+std::vector<std::vector<uint32_t>> ResolveKeys(const std::vector<JobInput>& inputs) {
+  std::vector<std::vector<uint32_t>> keys;
+  for (const auto& [table, key] : inputs) {
+    if (key.size() != inputs[0].key.size()) {
+      throw Error("the key has {} in '{}', but {} in '{}'", FormatCount(inputs[0].key.size(), "column"),
+                  Printable(inputs[0].table->name()), key.size(), Printable(table->name()))
+          .Help("give --left-on and --right-on the same number of columns");
+    }
+    keys.push_back(ResolveColumns(table->schema(), key, table->name()));
+  }
+  return keys;
+}
+
+// A float and a double encode alike, but 0.1 is not the same value in both.
+bool MatchAsTheyAre(Type a, Type b) {
+  return HoldsReal(a) ? a == b : SameEncoding({{.type = a}}, {{.type = b}});
+}
+
+}  // namespace
+
+KeyPlan::KeyPlan(const std::vector<JobInput>& inputs, const Matching& matching)
+    : KeyPlan(TablesOf(inputs), ResolveKeys(inputs), matching) {}
+
+KeyPlan::KeyPlan(const std::vector<TablePtr>& tables, std::vector<std::vector<uint32_t>> columns,
+                 const Matching& matching)
+    : columns_(std::move(columns)), nulls_(matching.nulls) {
+  for (uint32_t part = 0; part < columns_[0].size(); ++part) {
+    std::vector<Type> types;
+    for (size_t i = 0; i < tables.size(); ++i) types.push_back(tables[i]->schema()[columns_[i][part]].type);
+    const bool alike = std::ranges::all_of(types, [&](Type type) { return MatchAsTheyAre(type, types[0]); });
+    const bool text = std::ranges::any_of(types, IsString);
+
+    Folding folding = text ? matching.folding : Folding{};
+    folding.numeric |= !alike && std::ranges::all_of(types, IsNumber);
+    folded_.push_back(!alike || folding.any() || (text && !nulls_.empty()));
+    form_.spec.push_back({part, folded_.back() ? Type::kBytes : types[0]});
+    form_.foldings.push_back(folding);
+  }
+}
+
+Keyed KeyPlan::Apply(NodePtr rows, const std::vector<uint32_t>& columns) const {
+  Exprs exprs = ColumnsOf(rows->schema());
+  std::vector<uint32_t> key = columns;
+  for (size_t part = 0; part < parts(); ++part) {
+    const ExprPtr value = exprs[columns[part]];
+    const Folding folding = form_.foldings[part];
+    if (!folded_[part] || (IsString(value->type()) && !folding.any() && nulls_.empty())) continue;
+    key[part] = static_cast<uint32_t>(exprs.size());
+    exprs.push_back(FoldedKey(value, folding, nulls_));
+  }
+  if (key != columns) rows = Project(std::move(rows), std::move(exprs));
+  return {std::move(rows), std::move(key)};
+}
+
+void ColumnNamer::Reserve(const Schema& reserved) {
+  for (const Field& field : reserved) reserved_.insert(field.name);
+}
+
+std::string ColumnNamer::Claim(const std::string& name, size_t first_number, const std::string& suffix) {
+  if (taken_.insert(name).second) return name;
+  const auto claim = [&](const std::string& other) {
+    return !reserved_.contains(other) && taken_.insert(other).second;
+  };
+  std::string stem = name + suffix;
+  if (claim(stem)) return stem;
+  for (size_t number = first_number;; ++number) {
+    if (std::string numbered = fmt::format("{}_{}", stem, number); claim(numbered)) return numbered;
+  }
+}
+
+}  // namespace tenon::plan

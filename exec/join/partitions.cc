@@ -19,7 +19,8 @@ size_t PartitionCount(uint64_t table_bytes, size_t memory_bytes, const Settings&
   constexpr size_t kCacheBytes = 2 * kMiB;
   constexpr size_t kMost = 1024;
   const size_t affordable = memory_bytes / 3 / (settings.threads * settings.spill_block_bytes);
-  const size_t wanted = std::max<uint64_t>(table_bytes / kCacheBytes, 4 * settings.threads);
+  const size_t wanted = std::max<uint64_t>(
+      table_bytes / std::clamp<size_t>(memory_bytes / 16, 1, kCacheBytes), 4 * settings.threads);
   return std::max<size_t>(std::min({wanted, affordable, kMost}), 4);
 }
 

@@ -66,6 +66,13 @@ inline bool CanOverread([[maybe_unused]] const char* from, [[maybe_unused]] size
 #endif
 }
 
+// `from`, with the compiler's knowledge of the object there taken away, so that it makes nothing of an
+// overread.
+inline const char* Opaque(const char* from) {
+  asm("" : "+r"(from));
+  return from;
+}
+
 // How far past the end of its destination CopyWide may write.
 inline constexpr size_t kCopySlack = 64;
 
@@ -80,9 +87,8 @@ char* CopyWide(char* to, std::string_view text) {
   if (size <= 16 * kStride && CanOverread(from + size - 1, kStride)) [[likely]] {
     size_t done = 0;
     do {
-      std::memcpy(to + done, from + done, kStride);
+      std::memcpy(to + done, Opaque(from + done), kStride);
       done += kStride;
-      asm("" : "+r"(done));  // or the compiler turns the loop back into a call of memcpy
     } while (done < size);
   } else {
     std::memcpy(to, from, size);
@@ -96,7 +102,7 @@ inline uint64_t Prefix64(std::string_view text) {
   if (size == 0) return 0;
   if (size >= 8 || CanOverread(text.data(), 8)) [[likely]] {
     const unsigned spare_bits = size >= 8 ? 0 : 64 - 8 * static_cast<unsigned>(size);
-    return __builtin_bswap64(Load<uint64_t>(text.data())) >> spare_bits << spare_bits;
+    return __builtin_bswap64(Load<uint64_t>(Opaque(text.data()))) >> spare_bits << spare_bits;
   }
   uint64_t word = 0;
   std::memcpy(&word, text.data(), size);

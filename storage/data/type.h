@@ -49,6 +49,8 @@ struct Field {
   // A null there stands for as many empty fields.
   uint32_t fused = 0;
 
+  std::string tuple_name = {};  // what a Pig schema calls a bag's tuples
+
   bool operator==(const Field&) const = default;
 };
 

@@ -26,7 +26,7 @@ inline bool CopyIfPlain(char* to, std::string_view text, char delimiter) {
 #ifdef __SSE2__
   if (CanOverread(text.data() + size - 1, 16)) [[likely]] {
     for (size_t done = 0;; done += 16) {
-      const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(text.data() + done));
+      const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(Opaque(text.data() + done)));
       _mm_storeu_si128(reinterpret_cast<__m128i*>(to + done), bytes);
       const auto is = [bytes](char c) { return _mm_cmpeq_epi8(bytes, _mm_set1_epi8(c)); };
       const int special = _mm_movemask_epi8(

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "exec/files/aligned_table.h"
+#include "exec/files/headed_stream.h"
 #include "exec/table/write_text.h"
 #include "storage/io/output_file.h"
 #include "storage/text/ascii.h"
@@ -48,25 +49,6 @@ class FormulaEscaper final : public Source {
 
   Context& context_;
   SourcePtr input_;
-};
-
-// Holds the header back until there are rows or the job has ended well, so that a job that fails early prints
-// nothing that looks like a result.
-class HeadedStream final : public OutputStream {
- public:
-  HeadedStream(std::string header, OutputStream& out) : header_(std::move(header)), out_(out) {}
-
-  void Write(std::string_view bytes) override {
-    if (bytes.empty()) return;
-    Flush();
-    out_.Write(bytes);
-  }
-
-  void Flush() { out_.Write(std::exchange(header_, {})); }
-
- private:
-  std::string header_;
-  OutputStream& out_;
 };
 
 class FileTarget final : public Target {

@@ -196,7 +196,7 @@ class Decompressor final : public InputStream {
     return into.size() - room.size();
   }
 
-  uint64_t source_bytes() const override { return archive_->source_bytes(); }
+  uint64_t source_bytes() const override { return archive_->source_bytes() - unread_.size(); }
 
  private:
   // Tapes and xz pad with zeros between members.

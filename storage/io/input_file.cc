@@ -191,6 +191,17 @@ std::unique_ptr<PeekableStream> OpenInputFile(const std::string& path, size_t ma
                                                      std::max(2 * max_row_bytes, kUsualWindowBytes)));
 }
 
+bool SkipLine(PeekableStream& text) {
+  for (std::string_view ahead; !(ahead = text.Peek(kKiB)).empty();) {
+    const size_t end = ahead.find_first_of("\r\n");
+    text.Skip(std::min(end, ahead.size()));
+    if (end == std::string_view::npos) continue;
+    text.Skip(text.Peek(2) == "\r\n" ? 2 : 1);
+    return true;
+  }
+  return false;
+}
+
 bool SkipUtf8Mark(PeekableStream& bytes) {
   constexpr std::string_view kMark = "\xef\xbb\xbf";
   if (bytes.Peek(kMark.size()) != kMark) return false;

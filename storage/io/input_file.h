@@ -43,6 +43,9 @@ std::unique_ptr<PeekableStream> OpenInputFile(const std::string& path, size_t ma
 std::unique_ptr<PeekableStream> DecodeText(std::unique_ptr<PeekableStream> bytes, std::string encoding,
                                            const std::string& name);
 
+// Passes over a line of any length, and its LF, CRLF or CR. False if the text ends before one of those.
+bool SkipLine(PeekableStream& text);
+
 // Passes over a UTF-8 byte-order mark, and says whether there was one.
 bool SkipUtf8Mark(PeekableStream& bytes);
 

@@ -100,7 +100,7 @@ OutputFile::OutputFile(const std::string& path, const std::string& staging_folde
   } else if (const int descriptor = DescriptorAt(destination); descriptor >= 0) {
     file_ = Duplicate(descriptor, path);
   } else if (::stat(path.c_str(), &old) != 0) {
-    if (errno != ENOENT || path.ends_with('/')) throw SystemError("create", path);
+    if ((errno != ENOENT && errno != ENOTDIR) || path.ends_with('/')) throw SystemError("create", path);
     Stage(path, destination, staging_folder);
   } else if (S_ISREG(old.st_mode)) {
     if (::faccessat(AT_FDCWD, path.c_str(), W_OK, AT_EACCESS) != 0) throw SystemError("replace", path);
@@ -151,16 +151,18 @@ void OutputFile::Finish() {
   compressor_.reset();
 }
 
-void OutputFile::Commit() {
+void OutputFile::Commit() { CommitAs(destination_); }
+
+void OutputFile::CommitAs(const std::string& path) {
   Finish();
   if (destination_.empty()) return;
   // A power cut may lose a new file, but must not leave an empty one in place of the old.
   if (::access(destination_.c_str(), F_OK) == 0) file_->Sync();
-  if (temporary_.empty() && !Link(destination_)) {
-    temporary_ = TemporaryPath(FolderOf(destination_));  // only a rename replaces a file in one step
+  if (temporary_.empty() && !Link(path)) {
+    temporary_ = TemporaryPath(FolderOf(path));  // only a rename replaces a file in one step
     if (!Link(temporary_)) throw SystemError("create", name());
   }
-  if (!temporary_.empty() && ::rename(temporary_.c_str(), destination_.c_str()) != 0)
+  if (!temporary_.empty() && ::rename(temporary_.c_str(), path.c_str()) != 0)
     throw SystemError("replace", name());
   temporary_.clear();
   Destinations::Release(std::exchange(destination_, {}));

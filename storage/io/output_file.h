@@ -39,6 +39,9 @@ class OutputFile final : public OutputStream {
   void Finish();
   void Commit();
 
+  // Commits it as `path` instead, from where the caller moves it to its place.
+  void CommitAs(const std::string& path);
+
  private:
   OutputFile();
 

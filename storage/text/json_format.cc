@@ -30,24 +30,50 @@ size_t PrintSpecial(std::string_view text, TextBuffer& out) {
   return size;
 }
 
-}  // namespace
-
-void PrintJsonString(std::string_view text, TextBuffer& out) {
+void PrintEscaped(std::string_view text, TextBuffer& out) {
   const auto plain = [](char c) {
     return static_cast<uint8_t>(c - ' ') < 0x7f - ' ' && c != '"' && c != '\\';
   };
-  out.Append('"');
   while (!text.empty()) {
     const std::string_view run(text.begin(), std::ranges::find_if_not(text, plain));
     out.Append(run);
     text.remove_prefix(run.size());
     if (!text.empty()) text.remove_prefix(PrintSpecial(text, out));
   }
+}
+
+// What is printed into it becomes one string of `out`, however large it is.
+class StringContents final : public TextBuffer {
+ public:
+  explicit StringContents(TextBuffer& out) : out_(out) { out.Append('"'); }
+
+  void Close() {
+    PrintEscaped(text(), out_);
+    out_.Append('"');
+  }
+
+ private:
+  void MakeRoom(size_t size) override {
+    if (!text().empty() && static_cast<uint8_t>(text().back()) < 0x80) {  // no character is cut in two
+      PrintEscaped(text(), out_);
+      Clear();
+    }
+    if (text().size() + size >= capacity()) TextBuffer::MakeRoom(size);
+  }
+
+  TextBuffer& out_;
+};
+
+}  // namespace
+
+void PrintJsonString(std::string_view text, TextBuffer& out) {
+  out.Append('"');
+  PrintEscaped(text, out);
   out.Append('"');
 }
 
-JsonFormat::JsonFormat(const Schema& schema, ValuePrinter printer)
-    : row_(ShapeOf("", schema)), printer_(printer) {}
+JsonFormat::JsonFormat(const Schema& schema, ValuePrinter printer, MapValues map_values)
+    : row_(ShapeOf("", schema)), printer_(printer), map_values_(map_values) {}
 
 JsonFormat::Shape JsonFormat::ShapeOf(std::string_view name, const Schema& children) {
   TextBuffer key;
@@ -88,21 +114,29 @@ void JsonFormat::PrintValue(Value value, const Shape& shape, TextBuffer& out) co
     }
     return out.Append(']');
   }
-  if (type == Type::kMap) {
-    out.Append('{');
-    for (size_t i = 0; const Value part : PackedValues(value.bytes())) {
-      if (i > 0) out.Append(i % 2 == 1 ? ':' : ',');
-      PrintValue(part, shape.child(0), out);
-      ++i;
-    }
-    return out.Append('}');
-  }
+  if (type == Type::kMap) return PrintMap(value, shape, out);
   // JSON has no dates, and no NaN or infinity.
   const bool quoted =
       type == Type::kDate || type == Type::kDateTime || (HoldsReal(type) && !std::isfinite(value.real()));
   if (quoted) out.Append('"');
   printer_(value, out);
   if (quoted) out.Append('"');
+}
+
+void JsonFormat::PrintMap(Value map, const Shape& shape, TextBuffer& out) const {
+  out.Append('{');
+  for (size_t i = 0; const Value part : PackedValues(map.bytes())) {
+    if (i > 0) out.Append(i % 2 == 1 ? ':' : ',');
+    ++i;
+    if (map_values_ == MapValues::kAsTheyAre || part.is_null() || IsString(part.type())) {
+      PrintValue(part, shape.child(0), out);
+    } else {
+      StringContents contents(out);
+      printer_(part, contents);
+      contents.Close();
+    }
+  }
+  out.Append('}');
 }
 
 void JsonFormat::PrintTuple(Value tuple, const Shape& shape, TextBuffer& out) const {

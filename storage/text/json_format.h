@@ -15,8 +15,10 @@ namespace tenon {
 // array.
 class JsonFormat final : public RowFormat {
  public:
-  // `printer` spells numbers and dates.
-  JsonFormat(const Schema& schema, ValuePrinter printer);
+  enum class MapValues : uint8_t { kAsTheyAre, kAsStrings };
+
+  // `printer` spells numbers and dates, and for kAsStrings any value of a map.
+  JsonFormat(const Schema& schema, ValuePrinter printer, MapValues map_values = MapValues::kAsTheyAre);
 
   void Print(const Batch& batch, TextBuffer& out) const override;
 
@@ -31,10 +33,12 @@ class JsonFormat final : public RowFormat {
 
   static Shape ShapeOf(std::string_view name, const Schema& children);
   void PrintValue(Value value, const Shape& shape, TextBuffer& out) const;
+  void PrintMap(Value map, const Shape& shape, TextBuffer& out) const;
   void PrintTuple(Value tuple, const Shape& shape, TextBuffer& out) const;
 
   Shape row_;
   ValuePrinter printer_;
+  MapValues map_values_;
 };
 
 // `text` in quotes and with JSON's escapes. A byte that is not UTF-8, as only Pig's loaders let in, becomes

@@ -50,6 +50,7 @@ class Parts {
 
   const Schema& schema() const { return schema_; }
   Dialect dialect() const { return dialect_; }
+  std::optional<uint64_t> text_bytes() const { return text_bytes_; }
 
   TextPart Open(size_t index) {
     if (index == 0 && first_.body) return std::exchange(first_, {});
@@ -62,6 +63,7 @@ class Parts {
     CheckKey(columns, name);
     const std::vector<uint32_t> renamed = MakeNamesDistinct(columns);
     if (schema_.empty()) {
+      MeasureText(*text);
       schema_ = columns;
       if (!renamed.empty())
         Note("repeated column names given a suffix", renamed.size(), columns[renamed[0]].name);
@@ -80,6 +82,19 @@ class Parts {
  private:
   void Note(std::string_view event, uint64_t count, std::string_view example) const {
     if (options_.note && count > 0) options_.note(name_, event, count, example);
+  }
+
+  // A short read tells the size of a small pipe, and how far an archive unpacks.
+  void MeasureText(PeekableStream& first) {
+    constexpr size_t kLookedBytes = 2 * kMiB;
+    text_bytes_ = GuessTextBytes(files_);
+    if (files_.size() > 1 || first.Rest()) return;
+    const size_t seen = first.Peek(kLookedBytes).size();
+    if (seen < kLookedBytes) {
+      text_bytes_ = seen;
+    } else if (const std::optional<uint64_t> bytes = files_[0].bytes) {
+      text_bytes_ = *bytes * (seen / kKiB) / first.source_bytes() * kKiB;
+    }
   }
 
   // This comes before repeated names are told apart, so that a key cannot silently mean the first of them.
@@ -126,6 +141,7 @@ class Parts {
   TextOptions options_;
   Schema schema_;
   Dialect dialect_;
+  std::optional<uint64_t> text_bytes_;
   TextPart first_;  // kept open, if it is a pipe
   size_t parts_noted_ = 0;
 };
@@ -144,12 +160,12 @@ TextInput OpenText(const std::vector<std::string>& arguments, TextOptions option
   if (arguments.size() > 1) input.name += fmt::format(" and {} more", FormatCount(arguments.size() - 1));
   input.parts = files.size();
   input.source_bytes = TotalBytes(files);
-  input.text_bytes = GuessTextBytes(files);
   input.repeatable = input.source_bytes.has_value();
 
   const auto parts = std::make_shared<Parts>(input.name, std::move(files), std::move(options));
   input.schema = parts->schema();
   input.dialect = parts->dialect();
+  input.text_bytes = parts->text_bytes();
   input.open = [parts](size_t index) { return parts->Open(index); };
   return input;
 }

@@ -11,8 +11,6 @@
 
 #include "storage/text/text_layout.h"
 
-#include <utf8proc.h>
-
 #include <algorithm>
 #include <map>
 #include <tuple>
@@ -22,6 +20,8 @@
 #include "storage/io/paths.h"
 #include "storage/text/ascii.h"
 #include "storage/text/column_names.h"
+#include "storage/text/text_index.h"
+#include "storage/text/utf8.h"
 
 namespace tenon {
 namespace {
@@ -41,23 +41,6 @@ size_t LineEnd(std::string_view text, size_t at) {
 size_t NextLine(std::string_view text, size_t at) {
   at = LineEnd(text, at);
   return std::min(text.size(), at + (text.substr(at).starts_with("\r\n") ? 2 : 1));
-}
-
-uint64_t CountLineEnds(std::string_view text) {
-  uint64_t ends = 0;
-  for (size_t at = 0; LineEnd(text, at) < text.size(); at = NextLine(text, at)) ++ends;
-  return ends;
-}
-
-size_t FirstInvalidUtf8(std::string_view text) {
-  for (size_t at = 0; at < text.size();) {
-    int32_t code = 0;
-    const auto* bytes = reinterpret_cast<const uint8_t*>(text.data());
-    const auto length = utf8proc_iterate(bytes + at, static_cast<ssize_t>(text.size() - at), &code);
-    if (length < 0) return at;
-    at += static_cast<size_t>(length);
-  }
-  return kNowhere;
 }
 
 // A way to split rows.
@@ -250,14 +233,8 @@ class LayoutReader {
       delimiters_ = kUsualDelimiters;
       if (extension_ == ".tsv" || extension_ == ".tab") std::swap(delimiters_[0], delimiters_[1]);
     }
-    while (skipped_lines_ < options_.skip_lines.value_or(declared ? 1 : 0)) {
-      const std::string_view ahead = text_.Peek(4 * kKiB);
-      if (ahead.empty()) throw NoRows();
-      const size_t end = LineEnd(ahead, 0);
-      text_.Skip(end);
-      if (end == ahead.size()) continue;
-      text_.Skip(NextLine(text_.Peek(2), 0));
-      ++skipped_lines_;
+    for (; skipped_lines_ < options_.skip_lines.value_or(declared ? 1 : 0); ++skipped_lines_) {
+      if (!SkipLine(text_)) throw NoRows();
     }
   }
 
@@ -332,7 +309,7 @@ class LayoutReader {
     const Row& row = first.row;
     const std::string where = Where(CountLineEnds(head.text().substr(0, row.begin)));
     const std::string excerpt = Excerpt(head, row.begin);
-    if (const size_t bad = FirstInvalidUtf8(head.text().substr(0, row.cut_off ? row.begin : row.end));
+    if (const size_t bad = FindInvalidUtf8(head.text().substr(0, row.cut_off ? row.begin : row.end));
         bad != kNowhere) {
       throw Error("the text is not valid UTF-8")
           .At(Where(CountLineEnds(head.text().substr(0, bad))),

@@ -52,8 +52,11 @@ struct Function {
 
   Form form = Form::kStrict;
 
-  // For a projection of a tuple or of a bag, the positions that it takes.
+  // For a projection or an aggregate, the positions that it takes from a tuple, or from a bag's tuples.
   std::vector<uint32_t> positions = {};
+
+  // Whether the result always prints just as its one argument does, as a bytearray cast to chararray.
+  bool prints_as_argument = false;
 };
 
 class Expr {
@@ -119,7 +122,7 @@ ExprPtr Renamed(const ExprPtr& expr, std::string name);
 std::vector<uint32_t> ColumnsRead(std::span<const ExprPtr> exprs);
 
 // Replaces each subtree, outermost first, for which `replacement` gives an expression, which should be of the
-// same type. Where it gives null, it is asked about the arguments.
+// same type. Where it gives null, it is asked about the arguments. A shared subtree stays shared.
 ExprPtr Rewrite(const ExprPtr& expr, FunctionRef<ExprPtr(const ExprPtr&)> replacement);
 
 // Column c becomes columns[c], or column to[c]. The result keeps its name.

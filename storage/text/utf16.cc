@@ -1,0 +1,42 @@
+#include "storage/text/utf16.h"
+
+#include <utf8proc.h>
+
+namespace tenon {
+
+char32_t TakeCharacter(std::string_view& text) {
+  utf8proc_int32_t character = static_cast<uint8_t>(text[0]);
+  utf8proc_ssize_t size = 1;
+  if (character >= 0x80)
+    size = utf8proc_iterate(reinterpret_cast<const uint8_t*>(text.data()), std::ssize(text), &character);
+  text.remove_prefix(size > 0 ? static_cast<size_t>(size) : 1);
+  return size > 0 ? static_cast<char32_t>(character) : kNotUtf8;
+}
+
+size_t Utf16Length(std::string_view text) { return SIZE_MAX - SkipUtf16(text, SIZE_MAX); }
+
+size_t SkipUtf16(std::string_view& text, size_t units) {
+  std::string_view rest = text;
+  while (units > 0 && !rest.empty()) {
+    const size_t width = Utf16Units(TakeCharacter(rest));
+    if (width > units) break;
+    units -= width;
+    text = rest;
+  }
+  return units;
+}
+
+uint32_t JavaHash(std::string_view text) {
+  uint32_t hash = 0;
+  while (!text.empty()) {
+    char32_t unit = TakeCharacter(text);
+    if (Utf16Units(unit) == 2) {
+      hash = 31 * hash + 0xd800 + ((unit - 0x10000) >> 10);
+      unit = 0xdc00 + (unit & 0x3ff);
+    }
+    hash = 31 * hash + unit;
+  }
+  return hash;
+}
+
+}  // namespace tenon

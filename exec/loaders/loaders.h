@@ -56,11 +56,15 @@ struct StoreRequest {
   // The relation's, unfused and with the names that Pig shows. Without one, the rows must be delivered as one
   // kTuple column.
   std::optional<Schema> schema;
+
+  // Whether Pig would have run reducers for these rows, which makes the part file part-r-00000, not
+  // part-m-00000.
+  bool reduced = false;
 };
 
 // A folder with a part file and _SUCCESS, which appears whole on Commit or not at all. Checks the call now,
 // and touches no file before Write, which fails at once if the folder exists and may not be overwritten.
-TargetPtr MakeStoreTarget(StoreRequest request);
+TargetPtr MakeStoreTarget(const StoreRequest& request);
 
 // Throws what Write would throw now for a folder that exists.
 void CheckStorePath(const StoreRequest& request);

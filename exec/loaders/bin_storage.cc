@@ -1,0 +1,188 @@
+// A row is a line, so that all workers can read one file.
+//
+//   file  := "tenon BinStorage 1\n" (value* "\n")*     or nothing, if there are no rows
+//   value := tag                                       null
+//          | tag value* ")"                            a tuple; a bag of tuples; a map's keys and values in
+//          turn | tag text ";"                              any other: a datetime is "milliseconds,offset"
+//   tag   := 'a' + Type
+//
+// In `text`, a backslash goes before itself and ';', and \n and \r stand for line ends.
+
+#include "exec/loaders/bin_storage.h"
+
+#include <algorithm>
+#include <charconv>
+#include <utility>
+
+#include "storage/base/error.h"
+#include "storage/base/words.h"
+#include "storage/spill/bag.h"
+#include "storage/text/pig_text.h"
+
+namespace tenon {
+namespace {
+
+constexpr std::string_view kFirstLine = "tenon BinStorage 1\n";
+constexpr std::string_view kEscaped = "\\;\n\r";
+constexpr std::string_view kEscapes = "\\;nr";
+
+template <typename Number>
+void PrintNumber(Number number, TextBuffer& out) {
+  constexpr size_t kRoom = 32;
+  char* const to = out.Reserve(kRoom);
+  out.Advance(std::to_chars(to, to + kRoom, number).ptr);
+}
+
+void PrintValue(Value value, TextBuffer& out) {
+  const Type type = value.type();
+  out.Append(static_cast<char>('a' + static_cast<char>(type)));
+  if (type == Type::kNull) return;
+  if (type == Type::kBag) {
+    BagReader reader(value);
+    for (Value tuple; reader.Next(tuple);) PrintValue(tuple, out);
+  } else if (IsNested(type)) {
+    for (const Value field : PackedValues(value.bytes())) PrintValue(field, out);
+  } else if (HoldsBytes(type)) {
+    for (const char c : value.bytes()) {
+      const bool plain = c != '\\' && c != ';' && c != '\n' && c != '\r';
+      if (!plain) out.Append('\\');
+      out.Append(plain ? c : kEscapes[kEscaped.find(c)]);
+    }
+  } else if (HoldsReal(type)) {
+    PrintNumber(value.real(), out);
+  } else {
+    PrintNumber(value.integer(), out);
+    if (type == Type::kDateTime) {
+      out.Append(',');
+      PrintNumber(value.offset_seconds(), out);
+    }
+  }
+  out.Append(IsNested(type) ? ')' : ';');
+}
+
+class BinFormat final : public RowFormat {
+ public:
+  explicit BinFormat(bool whole_tuples) : whole_tuples_(whole_tuples) {}
+
+  void Print(const Batch& batch, TextBuffer& out) const override {
+    for (size_t row = 0; row < batch.rows; ++row) {
+      ForEachField(batch, row, whole_tuples_, [&](Value field) { PrintValue(field, out); });
+      out.Append('\n');
+    }
+  }
+
+ private:
+  bool whole_tuples_;
+};
+
+// Trusts nothing: a line that PrintValue would not write throws.
+class RowReader {
+ public:
+  RowReader(std::string_view line, Arena& arena) : line_(line), rest_(line), arena_(arena) {}
+
+  bool done() const { return rest_.empty(); }
+
+  Value TakeValue(size_t depth) {
+    const auto tag = static_cast<uint8_t>(TakeCharacter() - 'a');
+    Expect(tag <= static_cast<uint8_t>(Type::kDouble) && depth <= kMaxPigTextDepth);
+    const auto type = static_cast<Type>(tag);
+    if (type == Type::kNull) return {};
+    if (IsNested(type)) return TakeNested(type, depth);
+    if (IsString(type)) return Value::OfBytes(type, TakeText());
+    if (HoldsBytes(type)) return ParsePigValue(TakeText(), {"", type}, arena_);
+    if (HoldsReal(type)) return Value::OfReal(type, TakeNumber<double>(';'));
+    if (type == Type::kLong) return Value::Long(TakeNumber<int64_t>(';'));
+    if (type != Type::kDateTime) return Value::OfInteger(type, TakeNumber<int32_t>(';'));
+    const auto milliseconds = TakeNumber<int64_t>(',');
+    return Value::DateTime(milliseconds, TakeNumber<int32_t>(';'));
+  }
+
+ private:
+  void Expect(bool sound) const {
+    if (!sound)
+      throw Error("a row of a BinStorage file is damaged: {}", Printable(line_)).Help("store it again");
+  }
+
+  char TakeCharacter() {
+    Expect(!done());
+    return std::exchange(rest_, rest_.substr(1))[0];
+  }
+
+  template <typename Number>
+  Number TakeNumber(char end) {
+    Number number{};
+    const auto [stop, failure] = std::from_chars(rest_.begin(), rest_.end(), number);
+    rest_ = {stop, rest_.end()};
+    Expect(failure == std::errc() && TakeCharacter() == end);
+    return number;
+  }
+
+  std::string_view TakeText() {
+    char* const begin = arena_.Allocate(rest_.size());
+    char* to = begin;
+    for (char c = TakeCharacter(); c != ';'; c = TakeCharacter()) {
+      if (c == '\\') {
+        const size_t escape = kEscapes.find(TakeCharacter());
+        Expect(escape != std::string_view::npos);
+        c = kEscaped[escape];
+      }
+      *to++ = c;
+    }
+    arena_.Trim(to);
+    return {begin, to};
+  }
+
+  Value TakeNested(Type type, size_t depth) {
+    std::vector<Value> parts;
+    BagBuilder bag;
+    while (!rest_.starts_with(')')) {
+      const Value part = TakeValue(depth + 1);
+      if (type == Type::kBag) {
+        Expect(part.type() == Type::kTuple);
+        bag.Add(part.bytes());
+      } else {
+        Expect(type != Type::kMap || parts.size() % 2 == 1 || IsString(part.type()));
+        parts.push_back(part);
+      }
+    }
+    TakeCharacter();
+    Expect(type != Type::kMap || parts.size() % 2 == 0);
+    return type == Type::kBag ? bag.Finish(arena_) : MakeNested(type, parts, arena_);
+  }
+
+  std::string_view line_;
+  std::string_view rest_;
+  Arena& arena_;
+};
+
+}  // namespace
+
+LineLoader BinStorageLoader() {
+  LineLoader loader;
+  loader.parse = [](std::span<const Value> lines, RowCollector& rows) {
+    for (const Value line : lines) {
+      for (RowReader reader(line.bytes(), rows.arena()); !reader.done();) rows.Add(reader.TakeValue(0));
+      rows.EndRow();
+    }
+  };
+  loader.prepare = [](std::unique_ptr<PeekableStream> file, const std::string& name) {
+    const std::string_view start = file->Peek(kFirstLine.size());
+    if (!start.empty() && start != kFirstLine) {
+      throw Error("BinStorage reads only the files that tenon's own BinStorage wrote, and not Apache Pig's")
+          .At(name)
+          .Help("have Pig store the rows with PigStorage or JsonStorage, and load those");
+    }
+    file->Skip(start.size());
+    return file;
+  };
+  return loader;
+}
+
+Storer BinStorageStorer(bool whole_tuples) {
+  return {
+      .make_format =
+          [whole_tuples](const Schema& /*delivered*/) { return std::make_unique<BinFormat>(whole_tuples); },
+      .header = std::string(kFirstLine)};
+}
+
+}  // namespace tenon

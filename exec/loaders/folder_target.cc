@@ -1,0 +1,135 @@
+#include "exec/loaders/folder_target.h"
+
+#include <fcntl.h>
+#include <ftw.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+
+#include "exec/files/headed_stream.h"
+#include "exec/table/write_text.h"
+#include "storage/base/error.h"
+#include "storage/io/compression.h"
+#include "storage/io/output_file.h"
+#include "storage/io/paths.h"
+
+namespace tenon {
+namespace {
+
+bool Exists(const std::string& path) {
+  struct stat status{};
+  return ::lstat(path.c_str(), &status) == 0;
+}
+
+std::string WithoutEndSlashes(std::string path) {
+  while (path.size() > 1 && path.ends_with('/')) path.pop_back();
+  return path;
+}
+
+std::string NearestExistingFolder(const std::string& path) {
+  std::string folder = FolderOf(path);
+  while (!Exists(folder) && folder != FolderOf(folder)) folder = FolderOf(folder);
+  return folder;
+}
+
+void MakeFolders(const std::string& folder) {
+  if (Exists(folder)) return;
+  if (folder != FolderOf(folder)) MakeFolders(FolderOf(folder));
+  if (::mkdir(folder.c_str(), ACCESSPERMS) != 0 && errno != EEXIST) throw SystemError("create", folder);
+}
+
+// A hidden name, and whatever has that name when it is destroyed goes with it.
+class Scaffold {
+ public:
+  explicit Scaffold(const std::string& folder) : path_(TemporaryPath(folder)) {}
+  Scaffold(const Scaffold&) = delete;
+  Scaffold& operator=(const Scaffold&) = delete;
+  ~Scaffold() {
+    constexpr int kOpenFolders = 16;
+    const auto remove = [](const char* path, const struct stat*, int, FTW*) { return std::remove(path); };
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): unsafe only with FTW_CHDIR
+    ::nftw(path_.c_str(), remove, kOpenFolders, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+  }
+
+  const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
+class FolderTarget final : public Target {
+ public:
+  FolderTarget(std::string path, std::string part, Storer storer)
+      : path_(WithoutEndSlashes(std::move(path))), part_(std::move(part)), storer_(std::move(storer)) {
+    if (const Compression* compression = CompressionOfName(path_)) part_ += compression->extension;
+  }
+
+  std::string name() const override { return path_; }
+  std::optional<Dialect> ready_dialect() const override { return storer_.ready_dialect; }
+
+  void Write(Context& context, const Delivery& delivery, SourcePtr rows) override {
+    CheckFolderIsFree(path_, storer_.overwrite);
+    file_ = std::make_unique<OutputFile>(path_ + "/" + part_, NearestExistingFolder(path_));
+    HeadedStream out(storer_.header, *file_);
+    rows_written_ = WriteText(context, *rows, *storer_.make_format(delivery.schema), out, delivery.ordered);
+    file_->Finish();
+  }
+
+  void Commit() override {
+    CheckFolderIsFree(path_, storer_.overwrite);
+    MakeFolders(FolderOf(path_));
+    const Scaffold folder(FolderOf(path_));
+    MakeFolders(folder.path());
+    file_->CommitAs(folder.path() + "/" + part_);
+    storer_.side_files.emplace_back("_SUCCESS", "");
+    for (const auto& [name, contents] : storer_.side_files) {
+      File::Open(folder.path() + "/" + name, O_WRONLY | O_CREAT | O_EXCL).Write(contents);
+    }
+    Publish(folder.path());
+  }
+
+  uint64_t rows_written() const override { return rows_written_; }
+
+ private:
+  void Publish(const std::string& built) const {
+    const Scaffold old(FolderOf(path_));
+    if (storer_.overwrite && Exists(path_)) {
+      if (::renameat2(AT_FDCWD, built.c_str(), AT_FDCWD, path_.c_str(), RENAME_EXCHANGE) == 0) return;
+      // NFS, among others, cannot exchange two names.
+      if (::rename(path_.c_str(), old.path().c_str()) != 0) throw SystemError("replace", path_);
+    }
+    if (::rename(built.c_str(), path_.c_str()) == 0) return;
+    const int failure = errno;
+    std::ignore = ::rename(old.path().c_str(), path_.c_str());
+    errno = failure;
+    throw SystemError("create", path_);
+  }
+
+  std::string path_;
+  std::string part_;
+  Storer storer_;
+  std::unique_ptr<OutputFile> file_;
+  uint64_t rows_written_ = 0;
+};
+
+}  // namespace
+
+void CheckFolderIsFree(const std::string& path, bool overwrite) {
+  if (path.empty()) throw Error("the name of the output folder is empty");
+  const std::string folder = WithoutEndSlashes(path);
+  if (!overwrite && Exists(folder)) {
+    throw Error("the output folder '{}' already exists", folder)
+        .Help("store to another name, or remove it first with `rmf`");
+  }
+  if (::faccessat(AT_FDCWD, (NearestExistingFolder(folder) + "/").c_str(), W_OK | X_OK, AT_EACCESS) != 0) {
+    throw SystemError("create", folder);
+  }
+}
+
+TargetPtr MakeFolderTarget(std::string path, std::string part, Storer storer) {
+  return std::make_shared<FolderTarget>(std::move(path), std::move(part), std::move(storer));
+}
+
+}  // namespace tenon

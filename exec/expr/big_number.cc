@@ -1,0 +1,78 @@
+#include "exec/expr/big_number.h"
+
+#include <algorithm>
+#include <boost/multiprecision/cpp_int.hpp>
+
+namespace tenon {
+namespace {
+
+namespace mp = boost::multiprecision;
+using Integer = mp::number<mp::cpp_int_backend<>, mp::et_off>;
+
+// The digits of `number`, followed by `zeros` zeros.
+Integer Unscaled(const Decimal& number, int64_t zeros = 0) {
+  if (number.is_zero()) return 0;
+  Decimal::CheckDigits(std::ssize(number.digits) + zeros);
+  const Integer magnitude(number.digits + std::string(static_cast<size_t>(zeros), '0'));
+  return number.negative ? -magnitude : magnitude;
+}
+
+Decimal Scaled(const Integer& unscaled, int64_t scale) {
+  Decimal number{.negative = unscaled < 0, .digits = abs(unscaled).str(), .scale = scale};
+  Decimal::CheckDigits(std::ssize(number.digits));
+  if (std::abs(number.exponent()) > INT32_MAX) Decimal::CheckDigits(INT32_MAX);
+  return number;
+}
+
+// a / b to `scale` digits, and one more that is 1 if anything remains. So any shorter rounding of it is
+// right.
+Decimal StickyQuotient(const Decimal& a, const Decimal& b, int64_t scale) {
+  const int64_t shift = scale - a.scale + b.scale;
+  Integer quotient;
+  Integer remainder;
+  divide_qr(abs(Unscaled(a, std::max<int64_t>(shift, 0))), abs(Unscaled(b, std::max<int64_t>(-shift, 0))),
+            quotient, remainder);
+  quotient = quotient * 10 + (remainder.is_zero() ? 0 : 1);
+  return Scaled(a.negative != b.negative ? -quotient : quotient, scale + 1);
+}
+
+}  // namespace
+
+Decimal BigOf(Value value) { return Decimal::Parse(value.bytes()).value_or(Decimal()); }
+
+Value BigValue(Type type, const Decimal& number, Arena& arena) {
+  return Value::OfBytes(type, arena.Copy(number.ToString()));
+}
+
+Decimal BigNegate(Decimal a) {
+  a.negative = !a.negative && !a.is_zero();
+  return a;
+}
+
+Decimal BigAdd(const Decimal& a, const Decimal& b) {
+  const int64_t scale = std::max(a.scale, b.scale);
+  return Scaled(Unscaled(a, scale - a.scale) + Unscaled(b, scale - b.scale), scale);
+}
+
+Decimal BigMultiply(const Decimal& a, const Decimal& b) {
+  return Scaled(Unscaled(a) * Unscaled(b), a.scale + b.scale);
+}
+
+Decimal BigDivide(const Decimal& a, const Decimal& b, int64_t scale, Decimal::Rounding rounding) {
+  Decimal quotient = StickyQuotient(a, b, scale + 1);
+  quotient.SetScale(scale, rounding);
+  return quotient;
+}
+
+Decimal BigDivide128(const Decimal& a, const Decimal& b) {
+  constexpr int64_t kPrecision = 34;
+  const int64_t preferred_scale = a.scale - b.scale;
+  if (a.is_zero()) return {.scale = preferred_scale};
+  Decimal quotient = StickyQuotient(a, b, kPrecision + 1 - a.exponent() + b.exponent());
+  for (; quotient.digits.back() == '0' && quotient.scale > preferred_scale; --quotient.scale)
+    quotient.digits.pop_back();
+  quotient.SetPrecision(kPrecision, Decimal::Rounding::kHalfEven);
+  return quotient;
+}
+
+}  // namespace tenon

@@ -1,0 +1,99 @@
+#include "exec/expr/cast.h"
+
+#include <algorithm>
+#include <array>
+
+#include "exec/expr/convert.h"
+#include "storage/base/error.h"
+
+namespace tenon {
+namespace {
+
+bool IsTime(Type type) { return type == Type::kDate || type == Type::kDateTime; }
+
+bool CanCast(const Field& from, const Field& to) {
+  if (IsUntyped(from.type) || IsUntyped(to.type)) return true;
+  if (!IsNested(from.type) && !IsNested(to.type))
+    return !(from.type == Type::kBool && IsTime(to.type)) && !(IsTime(from.type) && to.type == Type::kBool);
+  return from.type == to.type && (from.children.empty() || to.children.empty() ||
+                                  std::ranges::equal(from.children, to.children, CanCast));
+}
+
+// Whether every value of `from` is one of `to` as it stands. An untyped field may hold anything.
+bool AlreadyIs(const Field& from, const Field& to) {
+  if (from.type == Type::kNull || IsUntyped(to.type)) return true;
+  if (from.type != to.type) return false;
+  if (from.children.empty()) return std::ranges::all_of(to.children, IsUntyped, &Field::type);
+  return to.children.empty() || std::ranges::equal(from.children, to.children, AlreadyIs);
+}
+
+void Copy(const Batch& arguments, Value* out, Arena& /*arena*/) {
+  std::ranges::copy(arguments.column(0), out);
+}
+
+}  // namespace
+
+int NumberRank(Type type) {
+  constexpr std::array kWidening = {Type::kInt,    Type::kLong,       Type::kFloat,
+                                    Type::kDouble, Type::kBigInteger, Type::kBigDecimal};
+  return IsNumber(type) ? static_cast<int>(std::ranges::find(kWidening, type) - kWidening.begin()) + 1 : 0;
+}
+
+ExprPtr Cast(const ExprPtr& value, const Field& to) {
+  const Field& from = value->field();
+  if (!CanCast(from, to)) {
+    Error error("cannot cast {} to {}", DescribeType(from), DescribeType(to));
+    if (from.type != Type::kBag || IsNested(to.type)) throw error;
+    throw std::move(error).Help("a bag holds many values: FLATTEN it, or use an aggregate such as MAX");
+  }
+  Field result = to;
+  result.name = from.name;
+  result.fused = 0;
+  if (result == from) return value;
+
+  const std::string name = fmt::format("({}){{}}", TypeName(to.type));
+  if (AlreadyIs(from, to)) {
+    // A column's type decides how its keys are encoded, so a bare column cannot just be given another.
+    if (from.type == to.type || value->constant()) return value->WithField(std::move(result));
+    return PlainCall(name, Copy, {value}, std::move(result));
+  }
+  const auto new_kernel = [to, subject = from.name](const Expr& call, Context& context) {
+    return NewConverter(to, subject.empty() ? call.arguments()[0]->Describe() : subject, context);
+  };
+  const bool prints_alike = from.type == Type::kBytes && to.type == Type::kText;
+  return Expr::Call({.name = name, .new_kernel = new_kernel, .prints_as_argument = prints_alike}, {value},
+                    std::move(result));
+}
+
+ExprPtr Cast(const ExprPtr& value, Type to) {
+  return value->type() == to ? value : Cast(value, Field{.type = to});
+}
+
+std::optional<Field> CommonField(const Field& a, const Field& b) {
+  const bool b_wins = a.type == Type::kNull || (a.type == Type::kBytes && b.type != Type::kNull) ||
+                      (IsNumber(a.type) && NumberRank(b.type) > NumberRank(a.type)) ||
+                      (a.type == Type::kDate && b.type == Type::kDateTime);
+  Field common = b_wins ? b : a;
+  common.name = a.name;
+  if (b_wins || IsUntyped(b.type) || (IsNumber(a.type) && IsNumber(b.type)) ||
+      (IsTime(a.type) && IsTime(b.type)))
+    return common;
+  if (a.type != b.type) return std::nullopt;
+  if (a.children.size() != b.children.size()) common.children.clear();
+  for (size_t i = 0; i < common.children.size(); ++i) {
+    std::optional<Field> child = CommonField(a.children[i], b.children[i]);
+    if (!child) return std::nullopt;
+    common.children[i] = *std::move(child);
+  }
+  return common;
+}
+
+std::string DescribeType(const Field& field) {
+  std::string inner;
+  for (const Field& child : field.children) inner += (inner.empty() ? "" : ",") + DescribeType(child);
+  if (inner.empty()) return std::string(TypeName(field.type));
+  if (field.type == Type::kMap) return fmt::format("map[{}]", inner);
+  return field.type == Type::kBag ? fmt::format("bag{{({})}}", inner) : fmt::format("tuple({})", inner);
+}
+
+}  // namespace tenon

@@ -1,0 +1,221 @@
+// Comparisons, boolean logic and the conditional operators.
+
+#include <algorithm>
+#include <array>
+
+#include "exec/expr/evaluator.h"
+#include "exec/expr/operators.h"
+#include "exec/expr/order.h"
+#include "exec/expr/regex.h"
+#include "exec/expr/row_kernel.h"
+#include "storage/base/error.h"
+#include "storage/base/words.h"
+#include "storage/data/packed.h"
+
+namespace tenon {
+namespace {
+
+Field Boolean() { return {.type = Type::kBool}; }
+
+// Each gives 0, 1 or 2 for less, equal or greater.
+unsigned Rank(int64_t a, int64_t b) { return (a >= b ? 1U : 0U) + (a > b ? 1U : 0U); }
+unsigned RankIntegers(Value a, Value b) { return Rank(a.integer(), b.integer()); }
+unsigned RankReals(Value a, Value b) { return Rank(RealOrder(a.real()), RealOrder(b.real())); }
+unsigned RankTexts(Value a, Value b) { return Rank(CompareBytes(a.bytes(), b.bytes()), 0); }
+unsigned RankTextsForEquality(Value a, Value b) { return SameBytes(a.bytes(), b.bytes()) ? 1 : 0; }
+unsigned RankAny(Value a, Value b) { return Rank(CompareValues(a, b), 0); }
+
+// `accepted` has a bit for each rank that makes the comparison true.
+template <auto kRank>
+void CompareColumns(const Batch& arguments, unsigned accepted, Value* out) {
+  const Value* const left = arguments.columns[0];
+  const Value* const right = arguments.columns[1];
+  for (size_t row = 0, rows = arguments.rows; row < rows; ++row) {
+    const bool unknown = left[row].is_null() || right[row].is_null();
+    out[row] = unknown ? Value() : Value::Bool(((accepted >> kRank(left[row], right[row])) & 1) != 0);
+  }
+}
+
+// The type in which two values are compared.
+Field Comparable(const Expr& left, const Expr& right, bool ordered) {
+  const auto describe = [](const Expr& side) {
+    return fmt::format("{} ({})", Printable(side.Describe()), DescribeType(side.field()));
+  };
+  const std::optional<Field> common = CommonField(left.field(), right.field());
+  if (common && common->type != Type::kBag && !(ordered && IsNested(common->type))) return *common;
+  const bool bag = left.type() == Type::kBag || right.type() == Type::kBag;
+  throw Error("cannot compare {} with {}", describe(left), describe(right))
+      .Help("{}", bag      ? "a bag holds many values: FLATTEN it, or use IsEmpty, DIFF or an aggregate"
+                  : common ? "tuples and maps have only == and !="
+                           : "cast one of them to the type of the other");
+}
+
+// Pig widens nothing inside a tuple or map that it compares.
+ExprPtr ForComparison(const ExprPtr& value, const Field& common) {
+  return value->type() == common.type ? value : Cast(value, common);
+}
+
+// value IN (constants), with one search for each row, however long the list.
+class ConstantSet final : public Kernel {
+ public:
+  ConstantSet(const Exprs& constants, Context& context) {
+    Evaluator evaluator(constants, context);
+    for (const Value* column : evaluator.Evaluate({.rows = 1}, 0).columns) {
+      if (column->is_null()) {
+        absent_ = Value();
+      } else {
+        members_.push_back(Retain(*column, arena_));
+      }
+    }
+    std::sort(members_.begin(), members_.end(), Less);
+  }
+
+  void Run(const Batch& arguments, Value* out, Arena& /*arena*/) override {
+    for (const Value value : arguments.column(0)) {
+      const bool found = std::binary_search(members_.begin(), members_.end(), value, Less);
+      *out++ = value.is_null() ? Value() : found ? Value::Bool(true) : absent_;
+    }
+  }
+
+ private:
+  static bool Less(Value a, Value b) { return CompareValues(a, b) < 0; }
+
+  Arena arena_;
+  std::vector<Value> members_;
+  Value absent_ = Value::Bool(false);
+};
+
+ExprPtr Logic(Function::Form form, const Exprs& conditions) {
+  Exprs operands;
+  for (const ExprPtr& condition : conditions) {
+    if (condition->function() != nullptr && condition->function()->form == form) {
+      operands.insert(operands.end(), condition->arguments().begin(), condition->arguments().end());
+    } else {
+      operands.push_back(Condition(condition));
+    }
+  }
+  if (operands.size() == 1) return operands[0];
+  return Expr::Call({.name = form == Function::Form::kAnd ? "AND" : "OR", .form = form}, std::move(operands),
+                    Boolean());
+}
+
+// `results` has one more than `conditions`: the result when all are false.
+ExprPtr Choose(std::string name, const Exprs& conditions, const Exprs& results) {
+  Field common = results[0]->field();
+  for (const ExprPtr& result : results) {
+    std::optional<Field> wider = CommonField(common, result->field());
+    if (!wider) {
+      throw Error("the branches of a conditional have types {} and {}", DescribeType(common),
+                  DescribeType(result->field()))
+          .Help("cast one of them to the type of the other");
+    }
+    common = *std::move(wider);
+  }
+  Exprs operands;
+  for (size_t i = 0; i < results.size(); ++i) {
+    if (i < conditions.size()) operands.push_back(Condition(conditions[i]));
+    operands.push_back(Cast(results[i], common));
+  }
+  return Expr::Call({.name = std::move(name), .form = Function::Form::kCase}, std::move(operands),
+                    std::move(common));
+}
+
+Value Inverted(Arguments in) { return Value::Bool(in.integer(0) == 0); }
+Value Nullness(Arguments in) { return Value::Bool(in[0].is_null()); }
+Value MatchesWhole(Arguments in) {
+  return Value::Bool(in.work.Compiled<WholeRegex>(in.text(1)).Find(in.text(0)));
+}
+
+}  // namespace
+
+ExprPtr Compare(Comparison comparison, const ExprPtr& left, const ExprPtr& right) {
+  constexpr auto kOperators = std::to_array<std::pair<std::string_view, unsigned>>(
+      {{"==", 0b010}, {"!=", 0b101}, {"<", 0b001}, {"<=", 0b011}, {">", 0b100}, {">=", 0b110}});
+  const auto [symbol, accepted] = kOperators[static_cast<size_t>(comparison)];
+  const bool ordered = comparison != Comparison::kEqual && comparison != Comparison::kNotEqual;
+  const Field common = Comparable(*left, *right, ordered);
+
+  auto* compare = CompareColumns<RankAny>;
+  if (HoldsInteger(common.type)) compare = CompareColumns<RankIntegers>;
+  if (HoldsReal(common.type)) compare = CompareColumns<RankReals>;
+  if (common.type == Type::kText)
+    compare = ordered ? CompareColumns<RankTexts> : CompareColumns<RankTextsForEquality>;
+  const auto kernel = [compare, mask = accepted](const Batch& arguments, Value* out, Workspace&) {
+    compare(arguments, mask, out);
+  };
+  return Expr::Call(FunctionOf(fmt::format("({{}} {} {{}})", symbol), kernel),
+                    {ForComparison(left, common), ForComparison(right, common)}, Boolean());
+}
+
+ExprPtr In(const ExprPtr& value, const Exprs& candidates) {
+  // Each candidate is compared in a type of its own, so the constants form a set for each such type.
+  std::vector<std::pair<Field, Exprs>> sets;
+  Exprs tests;
+  for (const ExprPtr& candidate : candidates) {
+    if (!candidate->constant()) {
+      tests.push_back(Compare(Comparison::kEqual, value, candidate));
+      continue;
+    }
+    const Field common = Comparable(*value, *candidate, false);
+    auto set = std::ranges::find(sets, common, &std::pair<Field, Exprs>::first);
+    if (set == sets.end()) set = sets.insert(set, {common, {}});
+    set->second.push_back(ForComparison(candidate, common));
+  }
+  for (const auto& [common, members] : sets) {
+    std::string list;
+    for (const ExprPtr& member : members) list += (list.empty() ? "" : ", ") + member->Describe();
+    const auto new_kernel = [constants = members](const Expr&, Context& context) {
+      return std::make_unique<ConstantSet>(constants, context);
+    };
+    tests.push_back(Expr::Call({fmt::format("({{}} IN ({}))", Printable(list)), new_kernel},
+                               {ForComparison(value, common)}, Boolean()));
+  }
+  return Or(tests);
+}
+
+ExprPtr IsNull(const ExprPtr& value) {
+  return KernelCall("({} IS NULL)", WithNulls<Nullness>, {value}, Boolean());
+}
+
+ExprPtr Matches(const ExprPtr& text, const ExprPtr& pattern) {
+  for (const ExprPtr& operand : {text, pattern}) {
+    if (operand->type() == Type::kText || IsUntyped(operand->type())) continue;
+    throw Error("MATCHES needs chararrays, but {} is of type {}", Printable(operand->Describe()),
+                DescribeType(operand->field()))
+        .Help("cast it, as in (chararray)x");
+  }
+  CheckConstantRegex(*pattern);
+  return KernelCall("({} MATCHES {})", Strict<MatchesWhole>,
+                    {Cast(text, Type::kText), Cast(pattern, Type::kText)}, Boolean());
+}
+
+ExprPtr Condition(const ExprPtr& value) {
+  if (value->type() == Type::kBool || IsUntyped(value->type())) return Cast(value, Type::kBool);
+  throw Error("a condition must be a boolean, but {} is of type {}", Printable(value->Describe()),
+              DescribeType(value->field()))
+      .Help("compare it with something, as in x != 0 or x IS NOT NULL");
+}
+
+ExprPtr And(const Exprs& conditions) { return Logic(Function::Form::kAnd, conditions); }
+ExprPtr Or(const Exprs& conditions) { return Logic(Function::Form::kOr, conditions); }
+ExprPtr Not(const ExprPtr& condition) {
+  return KernelCall("(NOT {})", Strict<Inverted>, {Condition(condition)}, Boolean());
+}
+
+ExprPtr Bincond(const ExprPtr& condition, const ExprPtr& if_true, const ExprPtr& if_false) {
+  return Choose("({} ? {} : {})", {condition}, {if_true, if_false});
+}
+
+ExprPtr Case(const ExprPtr& subject, const Exprs& whens, const Exprs& thens, const ExprPtr& otherwise) {
+  std::string name = "(CASE";
+  Exprs conditions;
+  for (const ExprPtr& when : whens) {
+    name += " WHEN {} THEN {}";
+    conditions.push_back(subject != nullptr ? Compare(Comparison::kEqual, subject, when) : when);
+  }
+  Exprs results = thens;
+  results.push_back(otherwise != nullptr ? otherwise : Expr::Constant(Value()));
+  return Choose(name + " ELSE {} END)", conditions, results);
+}
+
+}  // namespace tenon

@@ -83,7 +83,7 @@ Value MapKey(Value key, Arena& arena) {
 
 Value MapOfItems(Arguments in) {
   for (size_t i = 0; i < in.size(); ++i)
-    in.work.values.push_back(i % 2 == 0 ? MapKey(in[i], in.work.arena()) : in[i]);
+    in.work.keys_and_values.push_back(i % 2 == 0 ? MapKey(in[i], in.work.arena()) : in[i]);
   return in.work.TakeMap();
 }
 
@@ -96,7 +96,7 @@ Value MapOfPairs(Arguments in) {
     const PackedValues pair(reader.spilled() ? work.arena().Copy(tuple.bytes()) : tuple.bytes());
     if (pair.Count() != 2)
       throw Error("TOMAP needs a bag of pairs, but a tuple has {}", FormatCount(pair.Count(), "field"));
-    work.values.insert(work.values.end(), {MapKey(pair.At(0), work.arena()), pair.At(1)});
+    work.keys_and_values.insert(work.keys_and_values.end(), {MapKey(pair.At(0), work.arena()), pair.At(1)});
   }
   return work.TakeMap();
 }
@@ -111,10 +111,9 @@ Value ValueForKey(Arguments in) {
   return {};
 }
 
-// Sets work.values to those fields of a tuple's bytes.
+// Adds those fields of a tuple's bytes to the tuple being built.
 void PickFields(std::string_view tuple, std::span<const uint32_t> positions, Workspace& work) {
-  work.values.clear();
-  for (const uint32_t position : positions) work.values.push_back(PackedValues(tuple).At(position));
+  for (const uint32_t position : positions) work.AddToTuple(PackedValues(tuple).At(position));
 }
 
 // Goes by the cell's own type, since an untyped field may hold a tuple, a bag, or the text of either.
@@ -127,7 +126,7 @@ Value Projected(Value value, std::span<const uint32_t> positions, bool several, 
     BagReader reader(value);
     for (Value tuple; reader.Next(tuple);) {
       PickFields(tuple.bytes(), positions, work);
-      work.AddToBag(work.values);
+      work.MoveTupleToBag();
     }
     return work.TakeBag();
   }

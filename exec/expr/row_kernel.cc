@@ -31,38 +31,60 @@ class WorkspaceKernel final : public Kernel {
 
 }  // namespace
 
+void ScratchText::Release() {
+  Clear();
+  if (capacity() > kMaxReserve) Grow(0);
+}
+
+void ScratchText::MakeRoom(size_t size) {
+  work_.CheckSize(text().size());
+  TextBuffer::MakeRoom(size);
+}
+
 Workspace::Workspace(std::string name, Context& context)
     : bag(context.spill(), context.settings().inline_bag_bytes),
       name_(std::move(name)),
       context_(context),
       max_bytes_(context.settings().max_row_bytes) {}
 
-Value Workspace::TakeText(Type type) {
+Value Workspace::TakeText() {
   CheckSize(text.text().size());
-  const Value result = Value::OfBytes(type, arena_->Copy(text.text()));
+  const Value result = Value::Text(arena_->Copy(text.text()));
   text.Release();
   return result;
 }
 
-Value Workspace::TakeTuple() {
-  const Value tuple = MakeNested(Type::kTuple, values, *arena_);
-  values.clear();
-  return tuple;
+void Workspace::AddToTuple(Value field) {
+  const size_t end = tuple_bytes_ + PackedSize(field);
+  if (end > tuple_.size()) {
+    CheckSize(tuple_bytes_);
+    tuple_.Resize(end + tuple_bytes_);
+  }
+  Pack(tuple_.data() + std::exchange(tuple_bytes_, end), field);
 }
 
+Value Workspace::TakeTuple() {
+  return Value::OfBytes(Type::kTuple, arena_->Copy({tuple_.data(), std::exchange(tuple_bytes_, 0)}));
+}
+
+void Workspace::AddToBag(Value only_field) {
+  AddToTuple(only_field);
+  MoveTupleToBag();
+}
+
+void Workspace::MoveTupleToBag() { bag.Add({tuple_.data(), std::exchange(tuple_bytes_, 0)}); }
+
 Value Workspace::TakeMap() {
-  const Value map = MakePigMap(values, *arena_);
-  values.clear();
+  const Value map = MakePigMap(keys_and_values, *arena_);
+  keys_and_values.clear();
   return map;
 }
 
-void Workspace::AddToBag(std::span<const Value> fields) {
-  size_t size = 0;
-  for (const Value field : fields) size += PackedSize(field);
-  if (packed_.size() < size + kCopySlack) packed_.resize(size + kCopySlack);
-  char* to = packed_.data();
-  for (const Value field : fields) to = Pack(to, field);
-  bag.Add({packed_.data(), size});
+std::string Workspace::Printed(Value value) const {
+  if (IsString(value.type())) return std::string(value.bytes());
+  ScratchText printed(*this);
+  PrintPigValue(value, printed);
+  return std::string(printed.text());
 }
 
 Value Workspace::Discard(std::string_view reason) {
@@ -71,6 +93,7 @@ Value Workspace::Discard(std::string_view reason) {
 }
 
 void Workspace::End() {
+  if (tuple_.size() > TextBuffer::kMaxReserve) tuple_ = Buffer();
   context_.tally().Add(name_, "calls failed and gave null", std::exchange(discarded_, 0), first_reason_);
 }
 

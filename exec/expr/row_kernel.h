@@ -14,13 +14,20 @@
 
 namespace tenon {
 
+class Workspace;
+
+// Text that throws an Error before it grows much larger than a row may be.
 class ScratchText final : public TextBuffer {
  public:
+  explicit ScratchText(const Workspace& work) : work_(work) {}
+
   // Clears it, and gives back the memory that a large text took.
-  void Release() {
-    Clear();
-    if (capacity() > kMaxReserve) Grow(0);
-  }
+  void Release();
+
+ private:
+  void MakeRoom(size_t size) override;
+
+  const Workspace& work_;
 };
 
 // What one worker's instance of a call may use. Its scratch space is reused from row to row.
@@ -28,22 +35,30 @@ class Workspace {
  public:
   // `name` is the function's, for messages.
   Workspace(std::string name, Context& context);
+  Workspace(const Workspace&) = delete;
+  Workspace& operator=(const Workspace&) = delete;
 
   const std::string& name() const { return name_; }
   Context& context() const { return context_; }
   Arena& arena() const { return *arena_; }
 
-  // Results are built in one of these, and then taken, which leaves it empty.
-  ScratchText text;
-  std::vector<Value> values;
-  BagBuilder bag;
-  Value TakeText(Type type = Type::kText);
+  // A result is built in one of these four ways, and then taken, which makes ready for the next.
+  ScratchText text{*this};
+  Value TakeText();
+
+  void AddToTuple(Value field);
   Value TakeTuple();
-  Value TakeMap();  // `values` alternate key and value
+
+  BagBuilder bag;
+  void AddToBag(Value only_field);
+  void MoveTupleToBag();
   Value TakeBag() { return bag.Finish(*arena_); }
 
-  void AddToBag(std::span<const Value> fields);
-  void AddToBag(Value only_field) { AddToBag({&only_field, 1}); }
+  std::vector<Value> keys_and_values;
+  Value TakeMap();
+
+  // What PigText gives, if that is not too large.
+  std::string Printed(Value value) const;
 
   // Throws an Error if a result of this size would not fit in a row. Call it while a result grows.
   void CheckSize(size_t bytes) const {
@@ -94,7 +109,8 @@ class Workspace {
   Context& context_;
   size_t max_bytes_;
   Arena* arena_ = nullptr;
-  std::string packed_;
+  Buffer tuple_;
+  size_t tuple_bytes_ = 0;
   std::vector<Kept> kept_;
   uint64_t discarded_ = 0;
   std::string first_reason_;
@@ -115,16 +131,19 @@ struct Arguments {
 
 using ColumnKernel = void (*)(const Batch& arguments, Value* out, Workspace& work);
 
-// `kFunction` takes Arguments and gives a Value. Under Strict it never sees a null: the result is null if any
-// argument is.
-template <auto kFunction>
-void Strict(const Batch& arguments, Value* out, Workspace& work) {
-  const Batch batch = arguments;
+// `function` takes Arguments and gives a Value. It never sees a null: the result is null if any argument is.
+template <typename RowFunction>
+void RunStrictly(const RowFunction& function, Batch batch, Value* out, Workspace& work) {
   for (size_t row = 0; row < batch.rows; ++row) {
     bool any_null = false;
     for (const Value* column : batch.columns) any_null |= column[row].is_null();
-    out[row] = any_null ? Value() : kFunction(Arguments{batch.columns, row, work});
+    out[row] = any_null ? Value() : function(Arguments{batch.columns, row, work});
   }
+}
+
+template <auto kFunction>
+void Strict(const Batch& arguments, Value* out, Workspace& work) {
+  RunStrictly([](Arguments in) { return kFunction(in); }, arguments, out, work);
 }
 
 template <auto kFunction>
@@ -146,5 +165,14 @@ void Binary(const Batch& arguments, Value* out, Workspace& /*work*/) {
 Function FunctionOf(std::string name, std::function<void(const Batch&, Value*, Workspace&)> kernel);
 
 ExprPtr KernelCall(std::string name, ColumnKernel kernel, Exprs arguments, Field result);
+
+// A strict call of a function that carries settings of its own.
+template <typename RowFunction>
+ExprPtr StrictCall(std::string name, RowFunction function, Exprs arguments, Field result) {
+  const auto kernel = [function](const Batch& batch, Value* out, Workspace& work) {
+    RunStrictly(function, batch, out, work);
+  };
+  return Expr::Call(FunctionOf(std::move(name), kernel), std::move(arguments), std::move(result));
+}
 
 }  // namespace tenon

@@ -3,6 +3,7 @@
 // The Gregorian calendar, time zones and ISO 8601 text, for kDateTime values. Such a value keeps its zone's
 // offset, not its name.
 
+#include <compare>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -39,6 +40,8 @@ struct CivilTime {
 
   // The datetime that shows this where clocks are that far ahead of UTC.
   Value AtOffset(int32_t offset_seconds) const;
+
+  auto operator<=>(const CivilTime&) const = default;
 
   int64_t year = 1970;
   int64_t month = 1;

@@ -2,6 +2,8 @@
 
 #include <utf8proc.h>
 
+#include <array>
+
 namespace tenon {
 
 char32_t TakeCharacter(std::string_view& text) {
@@ -24,6 +26,41 @@ size_t SkipUtf16(std::string_view& text, size_t units) {
     text = rest;
   }
   return units;
+}
+
+std::string Utf8Of(char32_t character) {
+  std::array<uint8_t, 4> bytes{};
+  return {bytes.begin(), bytes.begin() + utf8proc_encode_char(static_cast<int32_t>(character), bytes.data())};
+}
+
+char32_t ToUpper(char32_t character) {
+  return character == U'ß' ? character
+                           : static_cast<char32_t>(utf8proc_toupper(static_cast<int32_t>(character)));
+}
+
+char32_t ToLower(char32_t character) {
+  return static_cast<char32_t>(utf8proc_tolower(static_cast<int32_t>(character)));
+}
+
+void MoveCharacter(std::string_view& text, char32_t (*change)(char32_t), TextBuffer& out) {
+  const char* const start = text.data();
+  const char32_t character = TakeCharacter(text);
+  out.Append(character == kNotUtf8 ? std::string(start, text.data()) : Utf8Of(change(character)));
+}
+
+void PrintUpperCase(std::string_view text, TextBuffer& out) {
+  while (!text.empty()) {
+    if (text.starts_with("ß")) {
+      TakeCharacter(text);
+      out.Append("SS");
+    } else {
+      MoveCharacter(text, ToUpper, out);
+    }
+  }
+}
+
+void PrintLowerCase(std::string_view text, TextBuffer& out) {
+  while (!text.empty()) MoveCharacter(text, ToLower, out);
 }
 
 uint32_t JavaHash(std::string_view text) {

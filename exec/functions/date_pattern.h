@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "storage/text/calendar.h"
+#include "storage/text/text_buffer.h"
+
+namespace tenon {
+
+// A Joda-Time pattern such as "yyyy-MM-dd'T'HH:mm", with English names. A letter stands for a field, and its
+// count for the field's least width; other characters, and text in single quotes, stand for themselves.
+class DatePattern {
+ public:
+  // Throws an Error for a letter that stands for nothing.
+  explicit DatePattern(std::string_view pattern);
+
+  void Print(Value datetime, TextBuffer& out) const;
+
+  // The instant that `text` shows, in `zone`, where it is also read unless it has an offset or zone of its
+  // own. Null if it does not fit the pattern, or shows no real date.
+  Value Parse(std::string_view text, const TimeZone& zone) const;
+
+ private:
+  struct Token {
+    bool IsNumber() const;
+
+    char letter = 0;  // none for text
+    size_t count = 0;
+    std::string text;
+  };
+
+  class Reading;
+
+  std::vector<Token> tokens_;
+  int64_t first_two_digit_year_;
+};
+
+// The time now, in the default zone.
+Value Now();
+
+}  // namespace tenon

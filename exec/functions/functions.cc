@@ -1,0 +1,133 @@
+#include "exec/functions/functions.h"
+
+#include "exec/functions/builtin.h"
+#include "storage/base/error.h"
+#include "storage/base/words.h"
+#include "storage/text/pig_text.h"
+
+namespace tenon {
+namespace {
+
+using Overloads = std::vector<const Builtin*>;
+
+std::array<std::span<const Builtin>, 6> Tables() {
+  return {StringFunctions(), RegexFunctions(), MathFunctions(),
+          DateFunctions(),   BagFunctions(),   AggregateFunctions()};
+}
+
+Overloads OverloadsOf(std::string_view name) {
+  constexpr std::string_view kPackage = "org.apache.pig.builtin.";
+  if (name.starts_with(kPackage)) name.remove_prefix(kPackage.size());
+  Overloads overloads;
+  for (const std::span<const Builtin> table : Tables()) {
+    for (const Builtin& builtin : table) {
+      if (builtin.name == name) overloads.push_back(&builtin);
+    }
+  }
+  return overloads;
+}
+
+// How far the arguments are from the parameters; nothing if one cannot be cast implicitly.
+std::optional<int> Distance(const Parameters& parameters, const Exprs& arguments) {
+  constexpr int kAsItIs = 1;
+  constexpr int kFromUntyped = 8;
+  if (arguments.size() < parameters.least || arguments.size() > parameters.most) return std::nullopt;
+  int distance = 0;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const Type from = arguments[i]->type();
+    const Type to = parameters[i];
+    if (from == to) continue;
+    if (to == kAny || (from == Type::kDate && to == Type::kDateTime)) {
+      distance += kAsItIs;
+    } else if (IsUntyped(from)) {
+      distance += kFromUntyped;
+    } else if (IsNumber(from) && NumberRank(from) < NumberRank(to)) {
+      distance += NumberRank(to) - NumberRank(from);
+    } else {
+      return std::nullopt;
+    }
+  }
+  return distance;
+}
+
+std::string Signature(const Builtin& builtin) {
+  const Parameters& parameters = builtin.parameters;
+  std::string list;
+  for (size_t i = 0; i < parameters.listed; ++i) {
+    list +=
+        fmt::format("{}{}{}{}", i < parameters.least ? "" : "[", i > 0 ? ", " : "",
+                    parameters[i] == kAny ? "any" : TypeName(parameters[i]), i < parameters.least ? "" : "]");
+  }
+  return fmt::format("{}({}{})", builtin.name, list, parameters.most > parameters.listed ? ", ..." : "");
+}
+
+[[noreturn]] void RefuseName(std::string_view name) {
+  Error error("no function named '{}'", Printable(name));
+  if (const auto nearest = NearestName(name.substr(name.rfind('.') + 1), FunctionNames()))
+    throw std::move(error).Help("did you mean '{}'? Function names are case sensitive", *nearest);
+  throw std::move(error).Help("tenon has Pig's built-in functions, and runs no Java or Python code");
+}
+
+[[noreturn]] void RefuseArguments(const Overloads& overloads, const Exprs& arguments) {
+  std::string given;
+  for (const ExprPtr& argument : arguments)
+    given += (given.empty() ? "" : ", ") + DescribeType(argument->field());
+  std::string offered;
+  for (const Builtin* overload : overloads) offered += (offered.empty() ? "" : " or ") + Signature(*overload);
+  const Parameters& first = overloads[0]->parameters;
+  const bool wants_bag =
+      first.listed > 0 && first[0] == Type::kBag && !arguments.empty() && arguments[0]->type() != Type::kBag;
+  throw Error("{} cannot take ({})", overloads[0]->name, given)
+      .Note("it is {}", offered)
+      .Help("{}", wants_bag ? "GROUP the relation first, and pass the bag that has its name"
+                            : "check the number of arguments, and cast any of another type, as in (int)x");
+}
+
+}  // namespace
+
+bool BooleanOption(const Options& options, size_t position, bool fallback) {
+  if (position >= options.size()) return fallback;
+  Arena arena;
+  const Value truth = ParsePigValue(options[position], {.type = Type::kBool}, arena);
+  if (truth.is_null()) throw Error("the option '{}' must be 'true' or 'false'", Printable(options[position]));
+  return truth.integer() != 0;
+}
+
+Field BagOf(Field only_field) { return {.type = Type::kBag, .children = {std::move(only_field)}}; }
+
+bool IsFunction(std::string_view name) { return !OverloadsOf(name).empty(); }
+
+std::vector<std::string> FunctionNames() {
+  std::vector<std::string> names;
+  for (const std::span<const Builtin> table : Tables()) {
+    for (const Builtin& builtin : table) names.emplace_back(builtin.name);
+  }
+  std::ranges::sort(names);
+  names.erase(std::unique(names.begin(), names.end()), names.end());
+  return names;
+}
+
+ExprPtr CallFunction(std::string_view name, Exprs arguments, const std::vector<std::string>& options) {
+  const Overloads overloads = OverloadsOf(name);
+  if (overloads.empty()) RefuseName(name);
+  const Builtin* best = nullptr;
+  int least_distance = INT32_MAX;
+  for (const Builtin* overload : overloads) {
+    const int distance = Distance(overload->parameters, arguments).value_or(INT32_MAX);
+    if (distance < least_distance) best = overload;
+    least_distance = std::min(least_distance, distance);
+  }
+  if (best == nullptr) RefuseArguments(overloads, arguments);
+  if (options.size() > best->most_options) {
+    throw Error("{} takes {} in a DEFINE, not {}", best->name, FormatCount(best->most_options, "option"),
+                options.size());
+  }
+
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    if (best->parameters[i] != kAny) arguments[i] = Cast(arguments[i], best->parameters[i]);
+  }
+  if (best->builder != nullptr) return best->builder(arguments, options);
+  return KernelCall(std::string(best->name), best->kernel, std::move(arguments), {.type = best->result});
+}
+
+}  // namespace tenon

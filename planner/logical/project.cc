@@ -25,7 +25,10 @@ std::optional<uint32_t> SameColumn(const Expr& expr, const Schema& schema) {
 }
 
 // The column that prints as `expr` does.
-std::optional<uint32_t> PrintedColumn(const Expr& expr) { return expr.column(); }
+std::optional<uint32_t> PrintedColumn(const Expr& expr) {
+  const bool transparent = expr.function() != nullptr && expr.function()->prints_as_argument;
+  return transparent ? PrintedColumn(*expr.arguments()[0]) : expr.column();
+}
 
 }  // namespace
 

@@ -302,13 +302,20 @@ uint64_t NearMissFinder::keys_seen(size_t input) const { return sample_->keys_se
 void NearMissFinder::SeeAgain(size_t input, Source& keys) { sample_->SeeAgain(input, keys); }
 
 std::vector<NearMiss> NearMissFinder::Findings(std::span<const JoinCounts> counts) const {
+  const auto share = [&](const NearMiss& miss) {
+    return static_cast<double>(miss.rows) / static_cast<double>(counts[miss.input].rows());
+  };
   std::vector<NearMiss> findings;
   for (size_t input = 0; input < counts.size(); ++input) {
     if (counts[input].unmatched == 0) continue;
     for (NearMiss& finding : sample_->Findings(input, counts[input].unmatched)) {
-      // The second input would mostly tell the first one's story again, from the other end.
-      const auto same = [&](const NearMiss& earlier) { return earlier.remedy == finding.remedy; };
-      if (std::ranges::none_of(findings, same)) findings.push_back(std::move(finding));
+      // Two inputs tell one story from its two ends. The earlier tells it, unless it is far less affected.
+      const auto earlier = std::ranges::find(findings, finding.remedy, &NearMiss::remedy);
+      if (earlier == findings.end()) {
+        findings.push_back(std::move(finding));
+      } else if (share(finding) > 10 * share(*earlier)) {
+        *earlier = std::move(finding);
+      }
     }
   }
   std::ranges::stable_sort(findings, std::greater(), &NearMiss::rows);

@@ -48,8 +48,9 @@ Value OnReals(Value left, Value right) {
   return kType == Type::kFloat ? Value::Float(static_cast<float>(result)) : Value::Double(result);
 }
 
-std::optional<Decimal> BigResult(Arithmetic operation, Type type, const Decimal& a, const Decimal& b) {
-  using Rounding = Decimal::Rounding;
+std::optional<BigDecimal> BigResult(Arithmetic operation, Type type, const BigDecimal& a,
+                                    const BigDecimal& b) {
+  using Rounding = BigDecimal::Rounding;
   if (operation == kAdd || operation == kSubtract) return BigAdd(a, operation == kAdd ? b : BigNegate(b));
   if (operation == kMultiply) return BigMultiply(a, b);
   if (b.is_zero()) return std::nullopt;
@@ -64,7 +65,7 @@ std::optional<Decimal> BigResult(Arithmetic operation, Type type, const Decimal&
 
 template <Arithmetic kOperation>
 Value OnBigs(Arguments in) {
-  const std::optional<Decimal> result = BigResult(kOperation, in[0].type(), BigOf(in[0]), BigOf(in[1]));
+  const std::optional<BigDecimal> result = BigResult(kOperation, in[0].type(), BigOf(in[0]), BigOf(in[1]));
   return result ? BigValue(in[0].type(), *result, in.work.arena()) : Value();
 }
 

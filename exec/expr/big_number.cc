@@ -10,23 +10,23 @@ namespace mp = boost::multiprecision;
 using Integer = mp::number<mp::cpp_int_backend<>, mp::et_off>;
 
 // The digits of `number`, followed by `zeros` zeros.
-Integer Unscaled(const Decimal& number, int64_t zeros = 0) {
+Integer Unscaled(const BigDecimal& number, int64_t zeros = 0) {
   if (number.is_zero()) return 0;
-  Decimal::CheckDigits(std::ssize(number.digits) + zeros);
+  BigDecimal::CheckDigits(std::ssize(number.digits) + zeros);
   const Integer magnitude(number.digits + std::string(static_cast<size_t>(zeros), '0'));
   return number.negative ? -magnitude : magnitude;
 }
 
-Decimal Scaled(const Integer& unscaled, int64_t scale) {
-  Decimal number{.negative = unscaled < 0, .digits = abs(unscaled).str(), .scale = scale};
-  Decimal::CheckDigits(std::ssize(number.digits));
-  if (std::abs(number.exponent()) > INT32_MAX) Decimal::CheckDigits(INT32_MAX);
+BigDecimal Scaled(const Integer& unscaled, int64_t scale) {
+  BigDecimal number{.negative = unscaled < 0, .digits = abs(unscaled).str(), .scale = scale};
+  BigDecimal::CheckDigits(std::ssize(number.digits));
+  if (std::abs(number.exponent()) > INT32_MAX) BigDecimal::CheckDigits(INT32_MAX);
   return number;
 }
 
 // a / b to `scale` digits, and one more that is 1 if anything remains. So any shorter rounding of it is
 // right.
-Decimal StickyQuotient(const Decimal& a, const Decimal& b, int64_t scale) {
+BigDecimal StickyQuotient(const BigDecimal& a, const BigDecimal& b, int64_t scale) {
   const int64_t shift = scale - a.scale + b.scale;
   Integer quotient;
   Integer remainder;
@@ -38,40 +38,40 @@ Decimal StickyQuotient(const Decimal& a, const Decimal& b, int64_t scale) {
 
 }  // namespace
 
-Decimal BigOf(Value value) { return Decimal::Parse(value.bytes()).value_or(Decimal()); }
+BigDecimal BigOf(Value value) { return BigDecimal::Parse(value.bytes()).value_or(BigDecimal()); }
 
-Value BigValue(Type type, const Decimal& number, Arena& arena) {
+Value BigValue(Type type, const BigDecimal& number, Arena& arena) {
   return Value::OfBytes(type, arena.Copy(number.ToString()));
 }
 
-Decimal BigNegate(Decimal a) {
+BigDecimal BigNegate(BigDecimal a) {
   a.negative = !a.negative && !a.is_zero();
   return a;
 }
 
-Decimal BigAdd(const Decimal& a, const Decimal& b) {
+BigDecimal BigAdd(const BigDecimal& a, const BigDecimal& b) {
   const int64_t scale = std::max(a.scale, b.scale);
   return Scaled(Unscaled(a, scale - a.scale) + Unscaled(b, scale - b.scale), scale);
 }
 
-Decimal BigMultiply(const Decimal& a, const Decimal& b) {
+BigDecimal BigMultiply(const BigDecimal& a, const BigDecimal& b) {
   return Scaled(Unscaled(a) * Unscaled(b), a.scale + b.scale);
 }
 
-Decimal BigDivide(const Decimal& a, const Decimal& b, int64_t scale, Decimal::Rounding rounding) {
-  Decimal quotient = StickyQuotient(a, b, scale + 1);
+BigDecimal BigDivide(const BigDecimal& a, const BigDecimal& b, int64_t scale, BigDecimal::Rounding rounding) {
+  BigDecimal quotient = StickyQuotient(a, b, scale + 1);
   quotient.SetScale(scale, rounding);
   return quotient;
 }
 
-Decimal BigDivide128(const Decimal& a, const Decimal& b) {
+BigDecimal BigDivide128(const BigDecimal& a, const BigDecimal& b) {
   constexpr int64_t kPrecision = 34;
   const int64_t preferred_scale = a.scale - b.scale;
   if (a.is_zero()) return {.scale = preferred_scale};
-  Decimal quotient = StickyQuotient(a, b, kPrecision + 1 - a.exponent() + b.exponent());
+  BigDecimal quotient = StickyQuotient(a, b, kPrecision + 1 - a.exponent() + b.exponent());
   for (; quotient.digits.back() == '0' && quotient.scale > preferred_scale; --quotient.scale)
     quotient.digits.pop_back();
-  quotient.SetPrecision(kPrecision, Decimal::Rounding::kHalfEven);
+  quotient.SetPrecision(kPrecision, BigDecimal::Rounding::kHalfEven);
   return quotient;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 // The arithmetic of Java's BigDecimal, and of BigInteger at scale 0. Each function throws an Error if an
-// operand or the result has more than Decimal::kMaxDigits digits. No divisor may be zero.
+// operand or the result has more than BigDecimal::kMaxDigits digits. No divisor may be zero.
 
 #include "storage/data/buffer.h"
 #include "storage/data/value.h"
@@ -10,15 +10,15 @@
 namespace tenon {
 
 // A kBigInteger's or kBigDecimal's number, and back.
-Decimal BigOf(Value value);
-Value BigValue(Type type, const Decimal& number, Arena& arena);
+BigDecimal BigOf(Value value);
+Value BigValue(Type type, const BigDecimal& number, Arena& arena);
 
-Decimal BigNegate(Decimal a);
-Decimal BigAdd(const Decimal& a, const Decimal& b);
-Decimal BigMultiply(const Decimal& a, const Decimal& b);
-Decimal BigDivide(const Decimal& a, const Decimal& b, int64_t scale, Decimal::Rounding rounding);
+BigDecimal BigNegate(BigDecimal a);
+BigDecimal BigAdd(const BigDecimal& a, const BigDecimal& b);
+BigDecimal BigMultiply(const BigDecimal& a, const BigDecimal& b);
+BigDecimal BigDivide(const BigDecimal& a, const BigDecimal& b, int64_t scale, BigDecimal::Rounding rounding);
 
 // To 34 digits, or exactly if fewer will do, as under MathContext.DECIMAL128.
-Decimal BigDivide128(const Decimal& a, const Decimal& b);
+BigDecimal BigDivide128(const BigDecimal& a, const BigDecimal& b);
 
 }  // namespace tenon

@@ -16,7 +16,7 @@
 namespace tenon {
 namespace {
 
-constexpr size_t kExampleBytes = 60;
+constexpr size_t kExampleCharacters = 60;
 
 int32_t ClampToInt(double real) {
   return static_cast<int32_t>(std::clamp<int64_t>(ClampToLong(real), INT32_MIN, INT32_MAX));
@@ -56,7 +56,7 @@ Value FromReal(double real, Type to, Arena& arena) {
     case Type::kDouble:
       return Value::Double(real);
     case Type::kBigDecimal:
-      return std::isfinite(real) ? BigValue(to, Decimal::Of(real), arena) : Value();
+      return std::isfinite(real) ? BigValue(to, BigDecimal::Of(real), arena) : Value();
     default:
       return FromInteger(ClampToLong(real), to, arena);
   }
@@ -64,9 +64,9 @@ Value FromReal(double real, Type to, Arena& arena) {
 
 Value FromBig(Value value, const Field& to, Arena& arena) {
   if (HoldsReal(to.type) || to.type == Type::kBigDecimal) return ParsePigValue(value.bytes(), to, arena);
-  Decimal number = BigOf(value);
+  BigDecimal number = BigOf(value);
   if (to.type == Type::kBool) return Value::Bool(!number.is_zero());
-  number.SetScale(0, Decimal::Rounding::kDown);
+  number.SetScale(0, BigDecimal::Rounding::kDown);
   if (to.type == Type::kBigInteger) return BigValue(to.type, number, arena);
   uint64_t low_bits = 0;
   for (const char digit : number.digits) low_bits = low_bits * 10 + static_cast<uint64_t>(digit - '0');
@@ -123,7 +123,7 @@ class Converter final : public Kernel {
     if (failures_ > 0 && example_.empty()) {
       // A nested value may hold a bag too large to print.
       example_ = IsNested(value.type()) ? fmt::format("a {}", TypeName(value.type()))
-                                        : Printable(PigText(value), kExampleBytes);
+                                        : fmt::format("'{}'", Printable(PigText(value), kExampleCharacters));
     }
     return result;
   }

@@ -87,7 +87,11 @@ class Evaluator::Program {
     Numbering numbering;
     for (const ExprPtr& expr : exprs_) outputs_.push_back(&Compile(expr, root_, numbering));
     results_.resize(outputs_.size());
-    if (!makes_bytes_) weighed_.clear();
+    if (makes_bytes_) {
+      Exprs computed = exprs_;
+      std::erase_if(computed, [](const ExprPtr& expr) { return expr->function() == nullptr; });
+      weighed_ = ColumnsRead(computed);
+    }
     most_rows_ = slots_ == 0 ? SIZE_MAX : std::max<size_t>(kMaxCells / slots_, 1);
     row_limit_ = makes_bytes_ ? 1 : most_rows_;
   }
@@ -126,9 +130,7 @@ class Evaluator::Program {
     } else if (scope.parent != nullptr && (expr->column() || IsComputedIn(scope.parent, number))) {
       step.kind = Step::Kind::kGather;
       step.inputs = {&Compile(expr, *scope.parent, numbering)};
-    } else if (const std::optional<uint32_t> column = expr->column()) {
-      if (HoldsBytes(expr->type())) weighed_.push_back(*column);
-    } else {
+    } else if (!expr->column()) {
       CompileCall(step, scope, numbering);
     }
     if (step.kind != Step::Kind::kColumn) ++slots_;
@@ -147,7 +149,7 @@ class Evaluator::Program {
       step.kind = Step::Kind::kKernel;
       step.kernel = function.new_kernel(*step.expr, context_);
       step.arguments.resize(step.inputs.size());
-      makes_bytes_ |= HoldsBytes(step.expr->type());
+      makes_bytes_ |= HoldsBytes(step.expr->type()) && !function.prints_as_argument;
     } else {
       step.kind = function.form == Function::Form::kCase ? Step::Kind::kCase : Step::Kind::kLogic;
     }
@@ -257,7 +259,7 @@ class Evaluator::Program {
   Scope root_;
   std::list<Scope> scopes_;
   std::vector<const Step*> outputs_;
-  std::vector<uint32_t> weighed_;  // the columns read that hold bytes
+  std::vector<uint32_t> weighed_;  // the columns from which bytes may be made
   size_t slots_ = 0;
   bool makes_bytes_ = false;
   size_t most_rows_ = 0;

@@ -97,9 +97,18 @@ void Workspace::End() {
   context_.tally().Add(name_, "calls failed and gave null", std::exchange(discarded_, 0), first_reason_);
 }
 
-Workspace::Kept& Workspace::Find(const void* tag) {
-  const auto known = std::ranges::find(kept_, tag, &Kept::tag);
-  return known != kept_.end() ? *known : kept_.emplace_back(Kept{tag});
+void* Workspace::Find(const void* tag, std::string_view source) const {
+  for (const Kept& kept : kept_) {
+    if (kept.tag == tag && SameBytes(kept.source, source)) return kept.object.get();
+  }
+  return nullptr;
+}
+
+void* Workspace::Keep(const void* tag, std::string_view source, std::shared_ptr<void> object) {
+  constexpr int kMostOfOneType = 16;
+  if (std::ranges::count(kept_, tag, &Kept::tag) == kMostOfOneType)
+    kept_.erase(std::ranges::find(kept_, tag, &Kept::tag));
+  return kept_.emplace_back(Kept{tag, std::string(source), std::move(object)}).object.get();
 }
 
 void Workspace::RefuseSize() const {

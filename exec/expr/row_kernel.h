@@ -69,23 +69,19 @@ class Workspace {
   // Null, for a row that Pig would warn of and go on. The job's tally counts it.
   Value Discard(std::string_view reason);
 
-  // A T made from `source`, such as a compiled pattern. It is kept until the source changes.
+  // A T made from `source`, such as a compiled pattern. The last few of each type are kept, since patterns
+  // may come from a column.
   template <typename T>
   T& Compiled(std::string_view source) {
-    Kept& kept = Find(&kTagOf<T>);
-    if (kept.object == nullptr || kept.source != source) {
-      kept.object = std::make_shared<T>(source);
-      kept.source = source;
-    }
-    return *static_cast<T*>(kept.object.get());
+    void* const kept = Find(&kTagOf<T>, source);
+    return *static_cast<T*>(kept != nullptr ? kept : Keep(&kTagOf<T>, source, std::make_shared<T>(source)));
   }
 
   // A T made from the job's context when it is first wanted.
   template <typename T>
   T& Helper() {
-    Kept& kept = Find(&kTagOf<T>);
-    if (kept.object == nullptr) kept.object = std::make_shared<T>(context_);
-    return *static_cast<T*>(kept.object.get());
+    void* const kept = Find(&kTagOf<T>, {});
+    return *static_cast<T*>(kept != nullptr ? kept : Keep(&kTagOf<T>, {}, std::make_shared<T>(context_)));
   }
 
   // Around each batch.
@@ -102,7 +98,8 @@ class Workspace {
   template <typename T>
   static constexpr char kTagOf = 0;
 
-  Kept& Find(const void* tag);
+  void* Find(const void* tag, std::string_view source) const;
+  void* Keep(const void* tag, std::string_view source, std::shared_ptr<void> object);
   [[noreturn]] void RefuseSize() const;
 
   std::string name_;

@@ -90,7 +90,7 @@ struct Counting {
 // The three ways to add up. Longs wrap.
 void AddTo(uint64_t& sum, Value value) { sum += static_cast<uint64_t>(value.integer()); }
 void AddTo(double& sum, Value value) { sum += value.real(); }
-void AddTo(Decimal& sum, Value value) { sum = BigAdd(sum, BigOf(value)); }
+void AddTo(BigDecimal& sum, Value value) { sum = BigAdd(sum, BigOf(value)); }
 
 // SUM and AVG. A partial sum is the sum, and a partial average the tuple (sum, count).
 template <typename Sum>
@@ -364,7 +364,7 @@ std::unique_ptr<Accumulator> Accumulator::For(const Aggregate& aggregate, Contex
   }
   if (HoldsInteger(input)) return Accumulating(Totalling<uint64_t>{input, kind == Kind::kAvg});
   if (HoldsReal(input)) return Accumulating(Totalling<double>{input, kind == Kind::kAvg});
-  return Accumulating(Totalling<Decimal>{input, kind == Kind::kAvg});
+  return Accumulating(Totalling<BigDecimal>{input, kind == Kind::kAvg});
 }
 
 }  // namespace tenon

@@ -5,6 +5,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <queue>
 
 #include "exec/expr/order.h"
 #include "exec/expr/regex.h"
@@ -72,7 +73,32 @@ ExprPtr BuildDistinct(const Exprs& arguments, const Options& /*options*/) {
                     {.type = kBag, .children = arguments[0]->field().children});
 }
 
-// A field's type decides how its key is encoded.
+// Remembers the `count` least keys seen, to tell which others can never be among them. It gives up, and
+// admits all, if they take much memory.
+class Shortlist {
+ public:
+  explicit Shortlist(size_t count) : count_(count) {}
+
+  bool Admits(const std::string& key) {
+    if (bytes_ > kMaxBytes) return true;
+    if (keys_.size() == count_) {
+      if (keys_.empty() || key >= keys_.top()) return false;
+      bytes_ -= sizeof(key) + keys_.top().size();
+      keys_.pop();
+    }
+    bytes_ += sizeof(key) + key.size();
+    keys_.push(key);
+    return true;
+  }
+
+ private:
+  static constexpr size_t kMaxBytes = 256 * kKiB;
+
+  size_t count_;
+  size_t bytes_ = 0;
+  std::priority_queue<std::string> keys_;
+};
+
 Value Top(Arguments in, const Schema& fields, bool greatest) {
   const auto position = static_cast<size_t>(in.integer(1));
   if (in.integer(1) < 0 || (!fields.empty() && position >= fields.size()))
@@ -80,10 +106,12 @@ Value Top(Arguments in, const Schema& fields, bool greatest) {
                 FormatCount(fields.size(), "field"));
   const KeySpec spec = {{.type = fields.empty() ? kBytes : fields[position].type, .descending = greatest}};
   BagSorter& sorter = in.work.Helper<BagSorter>();
+  Shortlist shortlist(static_cast<size_t>(std::max<int64_t>(in.integer(0), 0)));
   BagReader reader(in[2]);
   for (Value tuple; reader.Next(tuple);) {
     const Value field = PackedValues(tuple.bytes()).At(position);
-    sorter.Add(EncodeKey(spec, {&field, 1}), tuple.bytes());
+    const std::string key = EncodeKey(spec, {&field, 1});
+    if (shortlist.Admits(key)) sorter.Add(key, tuple.bytes());
   }
   sorter.Sort();
   for (int64_t left = in.integer(0); left > 0 && sorter.Next(); --left)

@@ -118,13 +118,13 @@ std::string Signed(const Directive& directive, bool negative, std::string magnit
   return sign + magnitude;
 }
 
-std::string Fixed(Decimal number, int64_t decimals) {
-  number.SetScale(decimals, Decimal::Rounding::kHalfUp);
+std::string Fixed(BigDecimal number, int64_t decimals) {
+  number.SetScale(decimals, BigDecimal::Rounding::kHalfUp);
   return number.ToPlainString();
 }
 
-std::string Scientific(Decimal number, int64_t decimals) {
-  number.SetPrecision(decimals + 1, Decimal::Rounding::kHalfUp);
+std::string Scientific(BigDecimal number, int64_t decimals) {
+  number.SetPrecision(decimals + 1, BigDecimal::Rounding::kHalfUp);
   const int64_t exponent = number.is_zero() ? 0 : number.exponent();
   number.scale = std::ssize(number.digits) - 1;
   return fmt::format("{}e{:+03}", Fixed(number, decimals), exponent);
@@ -135,15 +135,15 @@ std::string Real(const Directive& directive, Value value) {
   const bool big = !HoldsReal(value.type());
   if (!big && std::isnan(value.real())) return "NaN";
   if (!big && std::isinf(value.real())) return Signed(directive, value.real() < 0, "Infinity", false);
-  Decimal number = big ? BigOf(value) : Decimal::Of(value.real());
+  BigDecimal number = big ? BigOf(value) : BigDecimal::Of(value.real());
   const bool negative = big ? number.negative : std::signbit(value.real());
   number.negative = false;
   int64_t decimals = directive.precision.value_or(6);
-  Decimal::CheckDigits(decimals);
+  BigDecimal::CheckDigits(decimals);
   bool fixed = directive.conversion == 'f';
   if (directive.conversion == 'g') {
     const int64_t significant = std::max<int64_t>(decimals, 1);
-    number.SetPrecision(significant, Decimal::Rounding::kHalfUp);
+    number.SetPrecision(significant, BigDecimal::Rounding::kHalfUp);
     const int64_t exponent = number.is_zero() ? 0 : number.exponent();
     fixed = exponent >= -4 && exponent < significant;
     decimals = significant - 1 - (fixed ? exponent : 0);

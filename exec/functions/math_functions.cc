@@ -44,15 +44,15 @@ Value Round(Arguments in) {
 
 // It rounds the digits that the number prints as a double, not its exact value.
 Value RoundTo(Arguments in) {
-  constexpr auto kHalfEven = static_cast<int64_t>(Decimal::Rounding::kHalfEven);
+  constexpr auto kHalfEven = static_cast<int64_t>(BigDecimal::Rounding::kHalfEven);
   const int64_t mode = in.size() > 2 ? in.integer(2) : kHalfEven;
   if (mode < 0 || mode > kHalfEven) {
     throw Error("ROUND_TO has no rounding mode {}", mode)
         .Help("0 is up, 1 down, 2 ceiling, 3 floor, 4 half up, 5 half down and 6 half even");
   }
   if (!std::isfinite(in.real(0))) return in[0];
-  Decimal number = Decimal::Of(in.real(0));
-  number.SetScale(std::min(in.integer(1), number.scale), static_cast<Decimal::Rounding>(mode));
+  BigDecimal number = BigDecimal::Of(in.real(0));
+  number.SetScale(std::min(in.integer(1), number.scale), static_cast<BigDecimal::Rounding>(mode));
   const std::string text = number.ToString();
   return in[0].type() == kFloat ? Value::Float(ParseJavaFloat(text).value_or(0))
                                 : Value::Double(ParseJavaDouble(text).value_or(0));

@@ -36,7 +36,7 @@ std::optional<Real> ParseUnsignedReal(std::string_view text) {
                                  : std::from_chars(text.data(), end, real);
   if (stop != end || error == std::errc::invalid_argument) return std::nullopt;
   if (error != std::errc::result_out_of_range) return real;
-  const std::optional<Decimal> decimal = Decimal::Parse(text);
+  const std::optional<BigDecimal> decimal = BigDecimal::Parse(text);
   const bool tiny = decimal ? decimal->exponent() < 0 : text.find('-') != std::string_view::npos;
   return tiny ? 0 : std::numeric_limits<Real>::infinity();
 }
@@ -83,8 +83,8 @@ char* PutReal(char* to, Real real) {
 
 // Whether to add one to the digits kept, given that those dropped are not all zero. `half` is how they
 // compare with one half.
-bool RoundsAway(Decimal::Rounding rounding, bool negative, int half, bool odd) {
-  using enum Decimal::Rounding;
+bool RoundsAway(BigDecimal::Rounding rounding, bool negative, int half, bool odd) {
+  using enum BigDecimal::Rounding;
   if (rounding == kUp || rounding == kDown) return rounding == kUp;
   if (rounding == kCeiling || rounding == kFloor) return negative == (rounding == kFloor);
   if (half != 0) return half > 0;
@@ -133,14 +133,14 @@ int64_t ClampToLong(double real) {
 char* PutJavaDouble(char* to, double real) { return PutReal(to, real); }
 char* PutJavaFloat(char* to, float real) { return PutReal(to, real); }
 
-void Decimal::CheckDigits(int64_t digits) {
+void BigDecimal::CheckDigits(int64_t digits) {
   if (digits <= kMaxDigits) return;
   throw Error("a number would have more than {} digits", FormatCount(kMaxDigits))
       .Help("compute with double, or filter out the numbers with huge exponents");
 }
 
-std::optional<Decimal> Decimal::Parse(std::string_view text) {
-  Decimal number{.negative = TakeSign(text), .digits = ""};
+std::optional<BigDecimal> BigDecimal::Parse(std::string_view text) {
+  BigDecimal number{.negative = TakeSign(text), .digits = ""};
   if (const size_t mark = text.find_first_of("eE"); mark != std::string_view::npos) {
     const std::optional<int64_t> power = ParseJavaLong(text.substr(mark + 1));
     if (!power || *power > INT32_MAX || *power < -INT32_MAX) return std::nullopt;
@@ -158,12 +158,12 @@ std::optional<Decimal> Decimal::Parse(std::string_view text) {
   return number;
 }
 
-Decimal Decimal::Of(double real) {
+BigDecimal BigDecimal::Of(double real) {
   std::array<char, kMaxRealChars> text{};
-  return Parse({text.data(), PutJavaDouble(text.data(), real)}).value_or(Decimal());
+  return Parse({text.data(), PutJavaDouble(text.data(), real)}).value_or(BigDecimal());
 }
 
-void Decimal::SetScale(int64_t new_scale, Rounding rounding) {
+void BigDecimal::SetScale(int64_t new_scale, Rounding rounding) {
   const int64_t kept = std::ssize(digits) + new_scale - scale;
   scale = new_scale;
   if (is_zero()) return;
@@ -182,26 +182,26 @@ void Decimal::SetScale(int64_t new_scale, Rounding rounding) {
   if (digits.empty()) *this = {.scale = scale};
 }
 
-void Decimal::SetPrecision(int64_t precision, Rounding rounding) {
+void BigDecimal::SetPrecision(int64_t precision, Rounding rounding) {
   // A second round drops the zero that a carry leaves, as from 9.99 to 10.0.
   while (std::ssize(digits) > precision) SetScale(scale - (std::ssize(digits) - precision), rounding);
 }
 
-int Decimal::Compare(const Decimal& other) const {
-  const auto sign = [](const Decimal& number) { return number.negative ? -1 : number.is_zero() ? 0 : 1; };
+int BigDecimal::Compare(const BigDecimal& other) const {
+  const auto sign = [](const BigDecimal& number) { return number.negative ? -1 : number.is_zero() ? 0 : 1; };
   if (sign(*this) != sign(other)) return sign(*this) - sign(other);
   if (exponent() != other.exponent()) return exponent() < other.exponent() ? -sign(other) : sign(other);
   return sign(other) *
          std::clamp(WithoutTrailingZeros(digits).compare(WithoutTrailingZeros(other.digits)), -1, 1);
 }
 
-std::string Decimal::ToString() const {
+std::string BigDecimal::ToString() const {
   if (scale >= 0 && exponent() >= -6) return ToPlainString();
   return fmt::format("{}{}{}{}E{:+}", negative ? "-" : "", digits[0], digits.size() > 1 ? "." : "",
                      std::string_view(digits).substr(1), exponent());
 }
 
-std::string Decimal::ToPlainString() const {
+std::string BigDecimal::ToPlainString() const {
   const auto fraction = static_cast<size_t>(scale);
   std::string text = negative ? "-" : "";
   if (digits.size() <= fraction) text.append(fraction + 1 - digits.size(), '0');

@@ -43,8 +43,8 @@ inline constexpr size_t kMaxRealChars = 32;
 char* PutJavaDouble(char* to, double real);
 char* PutJavaFloat(char* to, float real);
 
-// A decimal number of any size, as BigDecimal sees it: `digits` times ten to the power of -`scale`.
-struct Decimal {
+// A decimal number of any size, as Java sees it: `digits` times ten to the power of -`scale`.
+struct BigDecimal {
   // The numbers are those of java.math.RoundingMode.
   enum class Rounding : uint8_t { kUp, kDown, kCeiling, kFloor, kHalfUp, kHalfDown, kHalfEven };
 
@@ -52,10 +52,10 @@ struct Decimal {
   static constexpr int64_t kMaxDigits = 100'000;
   static void CheckDigits(int64_t digits);
 
-  static std::optional<Decimal> Parse(std::string_view text);
+  static std::optional<BigDecimal> Parse(std::string_view text);
 
   // The digits that PutJavaDouble prints for a finite number.
-  static Decimal Of(double real);
+  static BigDecimal Of(double real);
 
   bool is_zero() const { return digits == "0"; }
 
@@ -69,7 +69,7 @@ struct Decimal {
   void SetPrecision(int64_t precision, Rounding rounding);
 
   // Below, at or above zero as this is less than, equal to or greater than `other`; 2.50 equals 2.5.
-  int Compare(const Decimal& other) const;
+  int Compare(const BigDecimal& other) const;
 
   std::string ToString() const;       // with an exponent if the scale is negative or the number is tiny
   std::string ToPlainString() const;  // never with one; the scale must not be negative

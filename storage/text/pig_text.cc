@@ -81,7 +81,7 @@ Value ParseBool(std::string_view text) {
 
 Value ParseBig(std::string_view text, Type type, Arena& arena) {
   if (type == Type::kBigInteger && text.find_first_of(".eE") != std::string_view::npos) return {};
-  const std::optional<Decimal> number = Decimal::Parse(text);
+  const std::optional<BigDecimal> number = BigDecimal::Parse(text);
   return number ? Value::OfBytes(type, arena.Copy(number->ToString())) : Value();
 }
 

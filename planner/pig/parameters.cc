@@ -1,0 +1,261 @@
+#include "planner/pig/parameters.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+
+#include "planner/pig/lexer.h"
+#include "storage/base/words.h"
+
+namespace tenon::pig {
+namespace {
+
+constexpr size_t kNever = std::string_view::npos;
+constexpr std::string_view kBlanks = " \t\r\n";
+
+Location Part(const Location& whole, size_t begin, size_t end) {
+  return {whole.script, static_cast<uint32_t>(begin), static_cast<uint32_t>(end)};
+}
+
+Location Whole(const ScriptPtr& script) { return {script, 0, static_cast<uint32_t>(script->text().size())}; }
+
+// The script's text up to the end of `place`, so that offsets in it are the script's own.
+std::string_view UpToEnd(const Location& place) {
+  return std::string_view(place.script->text()).substr(0, place.end);
+}
+
+size_t Skip(std::string_view text, size_t at, std::string_view characters) {
+  return std::min(text.find_first_not_of(characters, at), text.size());
+}
+
+Location Trimmed(Location place) {
+  const std::string_view text = UpToEnd(place);
+  place.begin = Skip(text, place.begin, kBlanks);
+  while (place.end > place.begin && kBlanks.find(text[place.end - 1]) != kNever) --place.end;
+  return place;
+}
+
+Error TooLarge(const Location& at) {
+  return at.Fail("with its parameters, the script is larger than the limit of {}", FormatBytes(kMaxScriptBytes));
+}
+
+// Whether `DEFINE name (` starts at `at`.
+bool StartsMacro(std::string_view text, size_t at) {
+  const size_t keyword_end = EndOfName(text, at);
+  if (!EqualsIgnoringCase(text.substr(at, keyword_end - at), "DEFINE")) return false;
+  const size_t name = Skip(text, keyword_end, kBlanks);
+  const size_t name_end = EndOfName(text, name);
+  return name_end > name && text.substr(Skip(text, name_end, kBlanks)).starts_with('(');
+}
+
+// Whether `argument`, put after `command`, is just text to the shell and to any shell which that one starts.
+bool IsInert(std::string_view command, std::string_view argument) {
+  const size_t last = command.find_last_not_of(" \t'\"");
+  if (last == kNever || std::string_view(";|&({\n").find(command[last]) != kNever) return false;
+  const std::string_view before = command.substr(0, last + 1);
+  if (before.ends_with("sh -c") || before.ends_with("eval") || before.ends_with("exec")) return false;
+  return std::ranges::none_of(argument, [](char c) {
+    return static_cast<uint8_t>(c) < ' ' || std::string_view("!\"#$&'()*;<>?[\\]`{|}~").find(c) != kNever;
+  });
+}
+
+// The output of `command` under bash, as in Pig.
+std::string Run(const std::string& command, const Location& at) {
+  std::string line = "exec bash -c '";
+  for (const char c : command) line += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  line += '\'';
+  FILE* pipe = popen(line.c_str(), "re");  // NOLINT(cert-env33-c): running the author's command is the point
+  if (pipe == nullptr) throw at.Blame(SystemError("run", Printable(command)));
+  std::string output;
+  std::array<char, 4096> block{};
+  while (output.size() <= kMaxScriptBytes) {
+    const size_t bytes = std::fread(block.data(), 1, block.size(), pipe);
+    if (bytes == 0) break;
+    output.append(block.data(), bytes);
+  }
+  const int status = pclose(pipe);
+  if (output.size() > kMaxScriptBytes) throw TooLarge(at);
+  if (status != 0) throw at.Fail("the command '{}' failed", Printable(command));
+  output.erase(output.find_last_not_of(kBlanks) + 1);
+  return output.substr(Skip(output, 0, kBlanks));
+}
+
+// Pig drops one level of backslashes as it puts a value in.
+void AppendValue(std::string& to, std::string_view value) {
+  for (size_t i = 0; i < value.size(); ++i) {
+    if (value.substr(i, 2) == "\\\\" || value.substr(i, 2) == "\\$") ++i;
+    to += value[i];
+  }
+}
+
+}  // namespace
+
+Parameters Parameters::Within(const Parameters& outer) {
+  Parameters inner(outer.run_commands_);
+  inner.outer_ = &outer;
+  return inner;
+}
+
+const Parameters::Value* Parameters::Find(const std::string& name) const {
+  const auto found = values_.find(name);
+  if (found != values_.end()) return &found->second;
+  return outer_ == nullptr ? nullptr : outer_->Find(name);
+}
+
+void Parameters::Bind(const std::string& name, std::string value) { values_[name] = {std::move(value), true}; }
+
+void Parameters::Substitute(const Location& text, bool into_command, Value& to) const {
+  const std::string_view all = UpToEnd(text);
+  for (size_t at = text.begin; at < all.size();) {
+    const bool braced = all.substr(at, 2) == "${";
+    const size_t name = at + (braced ? 2 : 1);
+    const size_t name_end = all[at] == '$' ? EndOfName(all, name) : name;
+    if (name_end == name || (braced && !all.substr(name_end).starts_with('}'))) {
+      if (all.substr(at, 2) == "\\$") ++at;
+      to.text += all[at++];
+      continue;
+    }
+    const Location use = Part(text, at, name_end + (braced ? 1 : 0));
+    const std::string key(all.substr(name, name_end - name));
+    const Value* value = Find(key);
+    if (value == nullptr) {
+      throw use.Fail("the parameter '{}' has no value", key)
+          .Help("pass -p {0}=VALUE, or add %default {0} VALUE; write \\$ for a plain dollar sign", key);
+    }
+    if (into_command && value->foreign && !IsInert(to.text, value->text)) {
+      throw use.Fail("the value of '{}' comes from outside the script, and a shell could run it", key)
+          .Note("it is '{}'", Printable(value->text))
+          .Help("such a value may only be an argument, made of letters, digits, spaces and _-+=.,:/@%^");
+    }
+    AppendValue(to.text, value->text);
+    to.foreign = to.foreign || value->foreign;
+    if (to.text.size() > kMaxScriptBytes) throw TooLarge(use);
+    at = use.end;
+  }
+}
+
+Parameters::Value Parameters::ValueOf(const Location& written) const {
+  const std::string_view text = written.text();
+  const bool quoted = !text.empty() && text[0] != '`' && EndOfQuotes(text, 0) == text.size();
+  Value value;
+  Substitute(quoted ? Part(written, written.begin + 1, written.end - 1) : written, false, value);
+  if (!quoted) return value;
+  std::string plain;
+  for (const char c : value.text) {
+    if (c == text[0] && plain.ends_with('\\')) plain.pop_back();
+    plain += c;
+  }
+  return {std::move(plain), value.foreign};
+}
+
+void Parameters::Assign(const Location& line) {
+  const std::string_view text = UpToEnd(line);
+  const size_t name_end = EndOfName(text, line.begin);
+  const size_t equals = Skip(text, name_end, kBlanks);
+  if (name_end == line.begin || !text.substr(equals).starts_with('=')) throw line.Fail("expected NAME=VALUE");
+  Location written = Trimmed(Part(line, equals + 1, line.end));
+  const size_t quoted_end = EndOfQuotes(text, written.begin);
+  if (quoted_end != written.begin && text.substr(Skip(text, quoted_end, kBlanks)).starts_with('#')) {
+    written.end = quoted_end;
+  }
+  std::string value = ValueOf(written).text;
+  if ((held_bytes_ += value.size()) > kMaxScriptBytes) throw TooLarge(line);
+  Bind(std::string(text.substr(line.begin, name_end - line.begin)), std::move(value));
+}
+
+void Parameters::Assign(std::string_view assignment) {
+  Assign(Trimmed(Whole(std::make_shared<Script>("-param", std::string(assignment)))));
+}
+
+void Parameters::AssignFrom(const std::string& path) {
+  const Location file = Whole(ReadScript(path));
+  for (size_t at = 0; at < file.end;) {
+    const size_t end = std::min<size_t>(file.text().find_first_of("\r\n", at), file.end);
+    const Location line = Trimmed(Part(file, at, end));
+    if (!line.text().empty() && !line.text().starts_with('#')) Assign(line);
+    at = end + 1;
+  }
+}
+
+// Returns where the directive's value ends.
+size_t Parameters::Declare(const Location& directive, size_t limit, bool in_macro) {
+  const std::string_view text = UpToEnd(Part(directive, 0, limit));
+  const size_t name_begin = Skip(text, directive.end, " \t");
+  const size_t name_end = EndOfName(text, name_begin);
+  const size_t begin = Skip(text, name_end, " \t");
+  size_t end = EndOfQuotes(text, begin);
+  if (end == kNever) throw Part(directive, begin, begin + 1).Fail("this quote is never closed");
+  if (end == begin) {
+    const auto ends_value = [&](size_t at) {
+      return text[at] == ';' || text[at] == '\r' || text[at] == '\n' ||
+             (kBlanks.find(text[at - 1]) != kNever && EndOfComment(text, at) != at);
+    };
+    while (end < text.size() && !ends_value(end)) ++end;
+  }
+  const Location written = Trimmed(Part(directive, begin, end));
+  if (name_end == name_begin || written.text().empty()) {
+    throw directive.Fail("expected a name and a value after {}", directive.text());
+  }
+
+  const std::string name(text.substr(name_begin, name_end - name_begin));
+  if (EqualsIgnoringCase(directive.text(), "%default") && Find(name) != nullptr) return end;
+  Value value;
+  if (written.text().starts_with('`')) {
+    // A macro's text may itself have come from a parameter.
+    if (in_macro) throw written.Fail("a macro cannot run a command").Help("declare it outside the macro");
+    Substitute(Part(written, begin + 1, end - 1), true, value);
+    value = {run_commands_ ? Run(value.text, written) : "0", true};
+  } else {
+    value = ValueOf(written);
+  }
+  if ((held_bytes_ += value.text.size()) > kMaxScriptBytes) throw TooLarge(written);
+  values_[name] = std::move(value);
+  return end;
+}
+
+std::string Parameters::Process(const Location& text, bool in_macro) {
+  const std::string_view all = UpToEnd(text);
+  const size_t last_close = all.rfind("*/");
+  Value result;
+  size_t pending = text.begin;  // where the text starts that is not yet in the result
+  const auto flush = [&](size_t end) { Substitute(Part(text, pending, end), false, result); };
+  bool before_body = false;
+  for (size_t at = text.begin; at < all.size();) {
+    // An unclosed /* is more likely a glob in a file command.
+    const bool unclosed = all[at] == '/' && (last_close == kNever || last_close < at + 2);
+    size_t end = unclosed ? at : EndOfComment(all, at);
+    if (before_body && all[at] == '{') {
+      end = std::min(EndOfBraces(all, at), all.size());
+      before_body = false;
+    }
+    const std::string_view word = all.substr(at, EndOfName(all, at + 1) - at);
+    if (end > at) {
+      flush(at);
+      result.text += all.substr(at, end - at);
+      at = pending = end;
+    } else if (EqualsIgnoringCase(word, "%declare") || EqualsIgnoringCase(word, "%default")) {
+      flush(at);
+      end = Declare(Part(text, at, at + word.size()), all.size(), in_macro);
+      result.text.append(std::ranges::count(all.substr(at, end - at), '\n'), '\n');
+      at = pending = end;
+    } else {
+      before_body = before_body || StartsMacro(all, at);
+      at = std::min(all.size(), std::max({at + 1, EndOfName(all, at), EndOfQuotes(all, at)}));
+    }
+  }
+  flush(all.size());
+  return std::move(result.text);
+}
+
+ScriptPtr Parameters::Preprocess(const ScriptPtr& script) {
+  return std::make_shared<Script>(script->name(), Process(Whole(script), false), script->LineNumber(0));
+}
+
+ScriptPtr Parameters::Expand(const Location& body, std::string origin) {
+  const auto unexpanded = std::make_shared<Script>(body.script->name(), std::string(body.text()),
+                                                   body.script->LineNumber(body.begin), origin);
+  return std::make_shared<Script>(body.script->name(), Process(Whole(unexpanded), true),
+                                  unexpanded->LineNumber(0), std::move(origin));
+}
+
+}  // namespace tenon::pig

@@ -1,0 +1,56 @@
+#pragma once
+
+// Pig's preprocessor: `$name` and `${name}` are replaced as text, everywhere but in comments.
+//
+// Only what a script's author wrote may run. A value from the command line, a parameter file or a command's
+// output is foreign: it is never scanned for %declare, and it may enter a command in backticks only as an
+// argument that means nothing to a shell.
+
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "planner/pig/script.h"
+
+namespace tenon::pig {
+
+class Parameters {
+ public:
+  // Unless `run_commands`, as under -check, backticks give a placeholder that fits wherever a number or part
+  // of a string does.
+  explicit Parameters(bool run_commands) : run_commands_(run_commands) {}
+
+  // An empty scope that falls back on `outer`, which must outlive it.
+  static Parameters Within(const Parameters& outer);
+
+  void Assign(std::string_view assignment);  // name=value, as -p takes it
+  void AssignFrom(const std::string& path);  // a file of those, with # for comments
+  void Bind(const std::string& name, std::string value);
+
+  // `script` with its parameters replaced and its %declare and %default obeyed and removed. Lines keep their
+  // numbers. The bodies of macros are left until they are called.
+  ScriptPtr Preprocess(const ScriptPtr& script);
+
+  // The same for the body of a macro. `origin` says where it was called.
+  ScriptPtr Expand(const Location& body, std::string origin);
+
+ private:
+  struct Value {
+    std::string text;
+    bool foreign = false;
+  };
+
+  const Value* Find(const std::string& name) const;
+  void Assign(const Location& line);
+  void Substitute(const Location& text, bool into_command, Value& to) const;
+  Value ValueOf(const Location& written) const;
+  size_t Declare(const Location& directive, size_t limit, bool in_macro);
+  std::string Process(const Location& text, bool in_macro);
+
+  bool run_commands_;
+  const Parameters* outer_ = nullptr;
+  std::map<std::string, Value> values_;
+  size_t held_bytes_ = 0;
+};
+
+}  // namespace tenon::pig

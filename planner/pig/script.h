@@ -1,0 +1,88 @@
+#pragma once
+
+// The text of a script, places in it, and the limits on its size.
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "storage/base/error.h"
+
+namespace tenon::pig {
+
+// For a whole script, with its parameters replaced, its macros expanded and its imports read.
+inline constexpr size_t kMaxScriptBytes = size_t{4} << 20;
+inline constexpr size_t kMaxScriptTokens = 250'000;
+
+inline constexpr size_t kMaxNesting = 100;      // brackets, types, macro calls, imports and scripts
+inline constexpr size_t kMaxChain = 500;        // operators that feed one another
+inline constexpr size_t kMaxFields = 10'000;    // in one relation, inner fields included
+
+// A file, the text of -e, a line of the shell, or one expansion of a macro.
+class Script {
+ public:
+  // `origin` is a note for errors, such as where a macro was called.
+  Script(std::string name, std::string text, size_t first_line = 1, std::string origin = {});
+
+  const std::string& name() const { return name_; }
+  const std::string& text() const { return text_; }
+  const std::string& origin() const { return origin_; }
+
+  size_t LineNumber(size_t offset) const;
+  size_t LineStart(size_t offset) const;
+
+ private:
+  std::string name_;
+  std::string text_;
+  size_t first_line_;
+  std::string origin_;
+  std::vector<uint32_t> line_starts_;
+};
+
+using ScriptPtr = std::shared_ptr<const Script>;
+
+// The file at `path`, without a byte-order mark.
+ScriptPtr ReadScript(const std::string& path);
+
+struct Location {
+  ScriptPtr script;
+  uint32_t begin = 0;
+  uint32_t end = 0;
+
+  std::string_view text() const { return std::string_view(script->text()).substr(begin, end - begin); }
+  Location Through(const Location& last) const { return {script, begin, last.end}; }
+
+  std::string Where() const;    // file:line:column
+  std::string Excerpt() const;  // the line, and a caret under it
+
+  // `error`, placed here unless it has a place already.
+  Error Blame(Error error) const;
+
+  template <typename... Args>
+  Error Fail(fmt::format_string<Args...> format, Args&&... args) const {
+    return Blame(Error(format, std::forward<Args>(args)...));
+  }
+
+  // The result of `action`, whose errors are placed here.
+  template <typename Action>
+  auto Blaming(const Action& action) const {
+    try {
+      return action();
+    } catch (Error& error) {
+      throw Blame(std::move(error));
+    }
+  }
+};
+
+// A name, a string's contents or a word of a command, and where it stands.
+struct Word {
+  std::string text;
+  Location at;
+};
+
+// `error`, with the candidate that `name` may be a slip for, or else the first few candidates.
+Error Suggest(Error error, std::string_view name, const std::vector<std::string>& candidates);
+
+}  // namespace tenon::pig

@@ -319,13 +319,13 @@ class Parser : public TermParser {
 
   Body Foreach() {
     syntax::Foreach each{.input = Relation()};
-    const bool has_block = Accept("{");
+    const bool has_block = !in_block_ && Accept("{");
     const Nesting nesting(*this);
     while (has_block && Peek(1).Is("=")) {
       Local local{.name = Expect(Kind::kName, "an alias")};
       Take();
       const Location at = Peek().at;
-      const bool outer = std::exchange(in_block_, true);
+      in_block_ = true;
       // An operator is followed by its input, which a field of the same name never is.
       const bool input_follows = Peek(1).kind == Kind::kName || Peek(1).kind == Kind::kPosition;
       if (std::optional<Body> body = input_follows ? BagOperation() : std::nullopt) {
@@ -334,7 +334,7 @@ class Parser : public TermParser {
       } else {
         local.value = Expression();
       }
-      in_block_ = outer;
+      in_block_ = false;
       each.block.push_back(std::move(local));
       Expect(";");
     }
@@ -347,9 +347,9 @@ class Parser : public TermParser {
     return each;
   }
 
-  Generated Item() {
+  GenerateItem Item() {
     const Location first = Peek().at;
-    Generated item{.flatten = Accept("FLATTEN")};
+    GenerateItem item{.flatten = Accept("FLATTEN")};
     if (item.flatten) Expect("(");
     item.value = Argument();
     if (item.flatten) Expect(")");

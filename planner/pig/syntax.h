@@ -79,7 +79,7 @@ struct SortKey {
 };
 
 // One item of a GENERATE.
-struct Generated {
+struct GenerateItem {
   Term value;
   bool flatten = false;
   std::optional<Schema> as;  // a field with no declared type is a bytearray
@@ -109,7 +109,7 @@ struct Filter {
 struct Foreach {
   Input input;
   std::vector<Local> block;
-  std::vector<Generated> items;
+  std::vector<GenerateItem> items;
 };
 struct Group {
   std::vector<KeyedInput> inputs;

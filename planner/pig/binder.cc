@@ -1,0 +1,224 @@
+#include "planner/pig/binder.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "exec/expr/operators.h"
+#include "exec/functions/functions.h"
+#include "planner/logical/aggregate.h"
+#include "planner/logical/filter.h"
+#include "planner/logical/limit.h"
+#include "planner/logical/pick.h"
+#include "planner/logical/project.h"
+#include "planner/logical/rank.h"
+#include "planner/logical/sort.h"
+#include "planner/pig/schemas.h"
+#include "planner/pig/scope.h"
+#include "storage/base/words.h"
+
+namespace tenon::pig {
+namespace {
+
+struct Sortable {
+  Keyed keyed;
+  KeySpec key;
+};
+
+Sortable PrepareSort(const Scope& scope, const Relation& relation, const std::vector<SortKey>& keys) {
+  Exprs values;
+  std::vector<bool> descending;
+  for (const SortKey& key : keys) {
+    for (const Part& part : scope.Expand(key.column)) {
+      values.push_back(part.value);
+      descending.push_back(key.descending);
+    }
+  }
+  Keyed keyed(relation, values);
+  KeySpec key = KeyOn(keyed.node->schema(), keyed.key);
+  for (size_t i = 0; i < key.size(); ++i) key[i].descending = descending[i];
+  return {std::move(keyed), std::move(key)};
+}
+
+}  // namespace
+
+Keyed::Keyed(const Relation& relation, const Exprs& keys) : node(relation.node), own(node->schema().size()) {
+  std::iota(own.begin(), own.end(), 0);
+  Exprs columns = ValuesOf(Row(relation).All());
+  for (const ExprPtr& value : keys) {
+    const bool bare = value->column() && value->type() == node->schema()[*value->column()].type;
+    key.push_back(bare ? *value->column() : columns.size());
+    if (!bare) columns.push_back(value);
+  }
+  if (columns.size() > own.size()) node = plan::Project(node, std::move(columns));
+}
+
+Relation Computed(const plan::NodePtr& input, const Exprs& values) {
+  Schema schema;
+  for (const ExprPtr& value : values) schema.push_back(value->field());
+  return {plan::Project(input, values), std::move(schema)};
+}
+
+FunctionSpec Definitions::Resolve(const FunctionSpec& call) const {
+  const auto found = functions.find(call.name.text);
+  if (found == functions.end()) return call;
+  return {{found->second.name.text, call.name.at}, call.arguments.empty() ? found->second.arguments : call.arguments};
+}
+
+Relation Binder::Find(const Word& alias) {
+  if (alias.text == "@" && !definitions_.has_last) throw alias.at.Fail("no relation has been defined yet");
+  if (alias.text != "@" && !Defines(alias.text)) {
+    std::vector<std::string> aliases;
+    for (const auto& entry : definitions_.relations) aliases.push_back(entry.first);
+    throw Suggest(alias.at.Fail("there is no relation '{}'", Printable(alias.text)), alias.text, aliases);
+  }
+  const Relation& relation = alias.text == "@" ? definitions_.last : definitions_.relations.at(alias.text);
+  if (relation.node == nullptr) throw Undecided();
+  NoteUse(relation);
+  return relation;
+}
+
+void Binder::NoteUse(const Relation& relation) {
+  chain_ = std::max(chain_, relation.chain);
+  origins_.insert(origins_.end(), relation.origins.begin(), relation.origins.end());
+  std::ranges::sort(origins_);
+  origins_.erase(std::unique(origins_.begin(), origins_.end()), origins_.end());
+}
+
+// `relation` as one more step from all that the statement has used.
+Relation Binder::Derived(Relation relation, const Location& at) {
+  if (chain_ >= kMaxChain) {
+    throw at.Fail("more operators feed one another here than the limit of {}", kMaxChain)
+        .Help("STORE a relation on the way, and LOAD it again");
+  }
+  if (relation.schema) CheckSize(*relation.schema, at);
+  relation.chain = chain_ + 1;
+  relation.origins = origins_;
+  return relation;
+}
+
+void Binder::Define(const std::string& alias, Relation relation) {
+  relation.alias = alias;
+  if (!alias.empty()) definitions_.relations[alias] = relation;
+  definitions_.last = std::move(relation);
+  definitions_.has_last = true;
+}
+
+Relation Binder::Bind(const Input& input) {
+  return input.operation ? Bind(*input.operation) : Find({input.source.text, input.source.at});
+}
+
+std::vector<Relation> Binder::BindAll(const std::vector<Input>& inputs) {
+  std::vector<Relation> relations;
+  for (const Input& input : inputs) relations.push_back(Bind(input));
+  return relations;
+}
+
+Relation Binder::Bind(const Operation& operation) {
+  const size_t beside = std::exchange(chain_, 0);
+  const auto apply = [&](const auto& body) { return Apply(body); };
+  Relation relation = Derived(operation.at.Blaming([&] { return std::visit(apply, operation.is); }), operation.at);
+  chain_ = std::max(beside, relation.chain);
+  return relation;
+}
+
+void Binder::Bind(const syntax::Assign& assign) {
+  try {
+    Define(assign.alias, Bind(*assign.operation));
+  } catch (const Undecided&) {
+    Define(assign.alias, {});
+  }
+}
+
+void Binder::Bind(const syntax::Split& split) {
+  std::vector<Relation> results(split.branches.size() + 1);
+  try {
+    const Relation input = Bind(split.input);
+    const Scope scope(*this, Row(input));
+    Exprs conditions;
+    for (const auto& branch : split.branches) conditions.push_back(scope.BindCondition(branch.condition));
+    ExprPtr rest = Not(Or(conditions));
+    if (!split.otherwise.empty() && !rest->deterministic()) {
+      throw Error("OTHERWISE cannot follow a condition that is random").Help("GENERATE the number first");
+    }
+    conditions.push_back(split.otherwise_all ? Or({rest, IsNull(rest)}) : rest);
+    for (size_t i = 0; i < results.size(); ++i) {
+      results[i] = Derived({plan::Filter(input.node, conditions[i]), input.schema}, split.input.source.at);
+    }
+  } catch (const Undecided&) {
+    results.assign(results.size(), {});
+  }
+  for (size_t i = 0; i < split.branches.size(); ++i) Define(split.branches[i].alias, std::move(results[i]));
+  if (!split.otherwise.empty()) Define(split.otherwise, std::move(results.back()));
+}
+
+// As in Pig, the check becomes part of the alias, and so runs with whatever reads that later.
+void Binder::Bind(const syntax::Assert& check, const Location& at) {
+  const Relation input = Bind(check.input);
+  const Location& condition = check.condition.at;
+  const std::string message = "assertion violated" + (check.message.empty() ? "" : ": " + Printable(check.message, 1000));
+  const plan::NodePtr checked = plan::Assert(input.node, Scope(*this, Row(input)).BindCondition(check.condition),
+                                             message, condition.Where(), condition.Excerpt());
+  Define(input.alias, Derived({checked, input.schema}, at));
+}
+
+Relation Binder::Apply(const syntax::Alias& alias) { return Bind(alias.input); }
+
+Relation Binder::Apply(const syntax::Load& load) {
+  Relation relation = load_(load);
+  NoteUse(relation);
+  return relation;
+}
+
+Relation Binder::Apply(const syntax::Filter& filter) {
+  const Relation input = Bind(filter.input);
+  return {plan::Filter(input.node, Scope(*this, Row(input)).BindCondition(filter.condition)), input.schema};
+}
+
+Relation Binder::Apply(const syntax::Order& order) {
+  const Relation input = Bind(order.input);
+  auto [keyed, key] = PrepareSort(Scope(*this, Row(input)), input, order.key);
+  return {plan::Pick(plan::Sort(keyed.node, std::move(key)), keyed.own), input.schema};
+}
+
+Relation Binder::Apply(const syntax::Rank& rank) {
+  const Relation input = Bind(rank.input);
+  auto [keyed, key] = PrepareSort(Scope(*this, Row(input)), input, rank.key);
+  const Field number{.name = "rank_" + input.alias, .type = Type::kLong};
+  const plan::NodePtr ranked = plan::Rank(keyed.node, number.name, std::move(key), rank.dense);
+  if (!input.schema) {
+    const Exprs columns = plan::ColumnsOf(ranked->schema());
+    return {plan::Project(ranked, {Spliced({{columns[0]}, {columns[1], true}})}), std::nullopt};
+  }
+  Schema schema = *input.schema;
+  schema.insert(schema.begin(), number);
+  keyed.own.push_back(keyed.own.size());
+  return {plan::Pick(ranked, keyed.own), std::move(schema)};
+}
+
+// A number for the whole relation, made of constants and scalars.
+ExprPtr Binder::BindAmount(const Term& term, Type type) {
+  const bool enclosed = term.kind == Term::Kind::kTuple && term.operands.size() == 1;
+  const ExprPtr amount = Scope(*this, Row(Relation{nullptr, Schema()})).Bind(enclosed ? term.operands[0] : term);
+  if (!IsNumber(amount->type()) && amount->type() != Type::kBytes) {
+    throw term.at.Fail("expected a number, not a value of type {}", TypeName(amount->type()));
+  }
+  return Cast(amount, type);
+}
+
+Relation Binder::Apply(const syntax::Limit& limit) {
+  const Relation input = Bind(limit.input);
+  return {plan::Limit(input.node, BindAmount(limit.count, Type::kLong)), input.schema};
+}
+
+Relation Binder::Apply(const syntax::Sample& sample) {
+  const Relation input = Bind(sample.input);
+  const ExprPtr fraction = BindAmount(sample.fraction, Type::kDouble);
+  return {plan::Filter(input.node, Compare(Comparison::kLess, CallFunction("RANDOM", {}), fraction)), input.schema};
+}
+
+Relation Binder::Apply(const syntax::Distinct& distinct) {
+  const Relation input = Bind(distinct.input);
+  return {plan::Distinct(input.node), input.schema};
+}
+
+}  // namespace tenon::pig

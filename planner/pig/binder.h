@@ -1,0 +1,96 @@
+#pragma once
+
+// Turns statements into logical plans, by Pig's rules for schemas, names and types. It reads no rows.
+//
+//   binder.cc        aliases, and the operators on one relation
+//   bind_foreach.cc  GENERATE, FLATTEN and nested blocks
+//   bind_keyed.cc    JOIN, CROSS, GROUP and CUBE
+//   bind_union.cc    UNION
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "exec/expr/expr.h"
+#include "planner/pig/relation.h"
+#include "planner/pig/syntax.h"
+#include "storage/base/function_ref.h"
+
+namespace tenon::pig {
+
+// Thrown for a statement whose meaning depends on the schema of data that has yet to be written.
+struct Undecided : std::exception {};
+
+// What a script has named so far. A copy is independent.
+struct Definitions {
+  std::map<std::string, Relation> relations;  // one with no node is undecided
+  std::map<std::string, FunctionSpec> functions;
+  Relation last;  // what `@` stands for
+  bool has_last = false;
+
+  // What DEFINE has made of the name in `call`; else `call` itself.
+  FunctionSpec Resolve(const FunctionSpec& call) const;
+};
+
+// Binds one statement. If that fails, `definitions` are as they were.
+class Binder {
+ public:
+  using Loader = FunctionRef<Relation(const syntax::Load&)>;
+
+  Binder(Definitions& definitions, Loader load) : definitions_(definitions), load_(load) {}
+
+  void Bind(const syntax::Assign& assign);
+  void Bind(const syntax::Split& split);
+  void Bind(const syntax::Assert& check, const Location& at);
+
+  Relation Bind(const Input& input);
+
+  bool Defines(const std::string& alias) const { return definitions_.relations.contains(alias); }
+  Relation Find(const Word& alias);
+  FunctionSpec Function(const FunctionSpec& call) const { return definitions_.Resolve(call); }
+
+ private:
+  Relation Bind(const Operation& operation);
+  std::vector<Relation> BindAll(const std::vector<Input>& inputs);
+
+  Relation Apply(const syntax::Alias& alias);
+  Relation Apply(const syntax::Load& load);
+  Relation Apply(const syntax::Filter& filter);
+  Relation Apply(const syntax::Foreach& each);
+  Relation Apply(const syntax::Group& group);
+  Relation Apply(const syntax::Join& join);
+  Relation Apply(const syntax::Cube& cube);
+  Relation Apply(const syntax::Order& order);
+  Relation Apply(const syntax::Rank& rank);
+  Relation Apply(const syntax::Limit& limit);
+  Relation Apply(const syntax::Sample& sample);
+  Relation Apply(const syntax::Distinct& distinct);
+  Relation Apply(const syntax::Union& all);
+  Relation Apply(const syntax::Cross& cross);
+
+  ExprPtr BindAmount(const Term& term, Type type);
+  void NoteUse(const Relation& relation);
+  Relation Derived(Relation relation, const Location& at);
+  void Define(const std::string& alias, Relation relation);
+
+  Definitions& definitions_;
+  Loader load_;
+
+  // Of the relations that the statement has used so far.
+  std::vector<std::shared_ptr<const Origin>> origins_;
+  size_t chain_ = 0;
+};
+
+// A relation with computed keys as further columns, which the operator that needs them drops again.
+struct Keyed {
+  Keyed(const Relation& relation, const Exprs& keys);
+
+  plan::NodePtr node;
+  std::vector<uint32_t> own;  // the relation's columns
+  std::vector<uint32_t> key;
+};
+
+// A column for each of `values`, which read `input`.
+Relation Computed(const plan::NodePtr& input, const Exprs& values);
+
+}  // namespace tenon::pig

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "planner/logical/node.h"
+#include "planner/pig/script.h"
+
+namespace tenon::pig {
+
+// One LOAD.
+struct Origin {
+  Location at;
+  TablePtr table;
+  std::vector<std::string> places;  // as Paths::Place gives them
+};
+
+// What an alias stands for.
+struct Relation {
+  // With a schema, a column for each field, of the field's type; the node's own names do not count. Without
+  // one, a single column of tuples.
+  plan::NodePtr node;
+  std::optional<Schema> schema;
+
+  std::string alias = {};
+  std::map<std::string, Field> locals = {};  // of its FOREACH block, for DESCRIBE
+
+  // All that it is made from, scalars included.
+  std::vector<std::shared_ptr<const Origin>> origins = {};
+  size_t chain = 0;  // the most operators between it and a LOAD
+};
+
+}  // namespace tenon::pig

@@ -39,9 +39,10 @@ Item Plain(const ExprPtr& value) {
 Item Flattened(ExprPtr value, size_t width, bool loose_row) {
   // An untyped value may turn out to hold a tuple or a bag, unless it is plainly a field as it was loaded.
   if (value->type() == Type::kBytes && (width > 1 || !value->column())) {
-    const bool one_field = width == 0 && !loose_row;
+    if (width == 0 && !loose_row) {
+      return {AsBag(value)->WithField({.type = Type::kBag, .children = {value->field()}}), true, {value->field()}};
+    }
     value = AsBag(value);
-    width += one_field ? 1 : 0;
   }
   Field field = value->field();
   if (!IsNested(field.type)) return Plain(value);

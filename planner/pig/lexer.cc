@@ -13,8 +13,8 @@ using Kind = Token::Kind;
 constexpr size_t kNever = std::string_view::npos;
 
 constexpr auto kCommands = std::to_array<std::string_view>(
-    {"aliases", "cat",  "cd",   "clear",   "copyFromLocal", "copyToLocal", "cp",  "describe", "dump", "exec",
-     "explain", "fs",   "help", "history", "illustrate",    "kill",        "ls",  "mkdir",    "mv",   "pwd",
+    {"aliases", "cat",  "cd",   "copyFromLocal", "copyToLocal", "cp",  "describe", "dump", "exec",
+     "explain", "fs",   "help", "illustrate",    "kill",        "ls",  "mkdir",    "mv",   "pwd",
      "quit",    "register", "rm", "rmf",   "run",           "set",         "sh"});
 
 constexpr auto kKeywords = std::to_array<std::string_view>(

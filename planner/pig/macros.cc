@@ -189,7 +189,7 @@ class MacroExpander::Run {
   void Call(const syntax::MacroCall& call, const Parameters& outer) {
     Macro& callee = Callee(call);
     const syntax::Macro& macro = callee.definition;
-    Parameters parameters = Parameters::Within(outer);
+    Parameters parameters = Parameters::Within(outer, false);
     for (size_t i = 0; i < call.arguments.size(); ++i) parameters.Bind(macro.parameters[i], call.arguments[i]);
     for (size_t i = 0; i < call.results.size(); ++i) parameters.Bind(macro.results[i], call.results[i]);
 

@@ -90,8 +90,8 @@ void AppendValue(std::string& to, std::string_view value) {
 
 }  // namespace
 
-Parameters Parameters::Within(const Parameters& outer) {
-  Parameters inner(outer.run_commands_);
+Parameters Parameters::Within(const Parameters& outer, bool run_commands) {
+  Parameters inner(run_commands && outer.run_commands_);
   inner.outer_ = &outer;
   return inner;
 }

@@ -21,7 +21,7 @@ class Parameters {
   explicit Parameters(bool run_commands) : run_commands_(run_commands) {}
 
   // An empty scope that falls back on `outer`, which must outlive it.
-  static Parameters Within(const Parameters& outer);
+  static Parameters Within(const Parameters& outer, bool run_commands);
 
   void Assign(std::string_view assignment);  // name=value, as -p takes it
   void AssignFrom(const std::string& path);  // a file of those, with # for comments

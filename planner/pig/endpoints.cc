@@ -1,0 +1,158 @@
+#include "planner/pig/endpoints.h"
+
+#include <algorithm>
+
+#include "exec/expr/operators.h"
+#include "exec/loaders/loaders.h"
+#include "exec/store/load_target.h"
+#include "exec/store/stored_table.h"
+#include "planner/logical/project.h"
+#include "planner/logical/scan.h"
+#include "planner/pig/binder.h"
+#include "planner/pig/lexer.h"
+#include "planner/pig/parser.h"
+#include "planner/pig/schemas.h"
+#include "storage/base/words.h"
+
+namespace tenon::pig {
+namespace {
+
+constexpr std::string_view kTenonStorage = "TenonStorage";
+
+// The columns of `table` as `fields`. One that is not there is null.
+Relation Conformed(const TablePtr& table, const Schema& fields) {
+  const plan::NodePtr scan = std::make_shared<plan::Scan>(table);
+  Exprs columns;
+  for (const Field& field : fields) {
+    if (columns.size() >= scan->schema().size()) {
+      columns.push_back(Expr::Constant({}, field));
+      continue;
+    }
+    // It takes the name first, so that a failed cast is counted under it.
+    const ExprPtr column = Renamed(Expr::Column(scan->schema(), columns.size()), field.name);
+    const Field declared = Declare(column->field(), field);
+    columns.push_back(Cast(column, declared)->WithField(declared));
+  }
+  return Computed(scan, columns);
+}
+
+// Pig has no type for a date without a time.
+Schema PigFields(Schema fields) {
+  for (Field& field : fields) field.type = field.type == Type::kDate ? Type::kDateTime : field.type;
+  return fields;
+}
+
+std::vector<uint32_t> KeyColumns(std::string_view list, const Schema& schema, const Location& at) {
+  std::vector<uint32_t> key;
+  while (list.find_first_not_of(", ") != std::string_view::npos) {
+    list.remove_prefix(list.find_first_not_of(", "));
+    std::string name(list.substr(0, list.find(',')));
+    list.remove_prefix(name.size());
+    name.erase(name.find_last_not_of(' ') + 1);
+    const auto column = FindField(schema, {name, at});
+    if (!column) throw Suggest(at.Fail("there is no field '{}' for the key", Printable(name)), name, FieldNames(schema));
+    key.push_back(*column);
+  }
+  return key;
+}
+
+// TenonStorage(['key, ...'] [, '-replace' | '-append']).
+LoadSpec SpecFor(const std::string& name, const FunctionSpec& function, const Relation& relation) {
+  const Location& at = function.name.at;
+  LoadSpec spec{.name = name, .other_modes = "give TenonStorage the argument '-append' or '-replace'"};
+  const std::vector<std::string> names = FieldNames(relation.schema.value_or(Schema()));
+  if (!relation.schema || names.size() < relation.schema->size()) {
+    throw at.Fail("TenonStorage needs a name for every field").Help("name them with AS");
+  }
+  spec.schema = *relation.schema;
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (IsNested(spec.schema[i].type)) {
+      throw at.Fail("TenonStorage cannot hold the {} '{}'", TypeName(spec.schema[i].type), Printable(names[i]))
+          .Help("FLATTEN it first");
+    }
+    spec.schema[i].name = names[i];
+  }
+  for (const std::string& argument : function.arguments) {
+    if (argument == "-replace" || argument == "-append") {
+      spec.mode = argument == "-append" ? LoadMode::kAppend : LoadMode::kReplace;
+    } else {
+      for (const uint32_t column : KeyColumns(argument, *relation.schema, at)) spec.key.push_back(column);
+    }
+  }
+  return spec;
+}
+
+StoreRequest RequestFor(const std::string& path, const FunctionSpec& function, const Relation& relation) {
+  return {{function.name.text, function.arguments}, path, relation.schema};
+}
+
+}  // namespace
+
+Endpoint::Endpoint(Use use, const Word& path, FunctionSpec function, const Paths& paths, RelationStore& store)
+    : path_(path), function_(std::move(function)), store_(&store), in_store_(function_.name.text == kTenonStorage) {
+  if (in_store_) {
+    local_ = {path.text.substr(path.text.starts_with('@') ? 1 : 0)};
+    places_ = {Paths::Place(store.folder()) + "/@" + local_[0]};
+    return;
+  }
+  if (EqualsIgnoringCase(function_.name.text, kTenonStorage)) {
+    throw function_.name.at.Fail("there is no function '{}'", function_.name.text).Help("did you mean '{}'?", kTenonStorage);
+  }
+  for (const std::string& one : use == Use::kLoad ? SplitLocations(path.text) : std::vector{path.text}) {
+    local_.push_back(paths.Local({one, path.at}));
+    places_.push_back(Paths::Place(local_.back()));
+  }
+}
+
+Relation Endpoint::Load(const std::optional<Schema>& as) const {
+  const bool declared = as && !as->empty();
+  tenon::Load opened;
+  if (in_store_) {
+    opened.table = path_.at.Blaming([&] { return OpenStoredTable(*store_, local_[0]); });
+    opened.schema = declared ? *as : PigFields(opened.table->schema());
+  } else {
+    const LoadRequest request{{function_.name.text, function_.arguments}, local_, declared ? as : std::nullopt};
+    opened = function_.name.at.Blaming([&] { return OpenLoad(request, [](std::string_view text) { return ParseSchema(text); }); });
+  }
+  Relation relation = opened.schema ? Conformed(opened.table, *opened.schema)
+                                    : Relation{std::make_shared<plan::Scan>(opened.table), std::nullopt};
+  relation.origins = {std::make_shared<const Origin>(Origin{path_.at, opened.table, places_})};
+  return relation;
+}
+
+void Endpoint::CheckFit(const Relation& relation) const {
+  if (in_store_) {
+    SpecFor(local_[0], function_, relation);
+  } else {
+    function_.name.at.Blaming([&] { return MakeTarget(relation); });
+  }
+}
+
+void Endpoint::CheckFree(const Relation& relation) const {
+  path_.at.Blaming([&] {
+    if (in_store_) {
+      MakeTarget(relation);
+    } else {
+      CheckStorePath(RequestFor(local_[0], function_, relation));
+    }
+  });
+}
+
+plan::NodePtr Endpoint::Prepare(const Relation& relation) const {
+  if (!in_store_) return relation.node;
+  // In the store, as in delimited text, an empty value is null.
+  Exprs columns = plan::ColumnsOf(*relation.schema);
+  for (ExprPtr& column : columns) {
+    if (column->type() != Type::kText) continue;
+    const ExprPtr filled = Compare(Comparison::kNotEqual, column, Expr::Constant(Value::Text("")));
+    column = Bincond(filled, column, Expr::Constant({}));
+  }
+  return plan::Project(relation.node, std::move(columns));
+}
+
+TargetPtr Endpoint::MakeTarget(const Relation& relation) const {
+  if (in_store_) return MakeLoadTarget(*store_, SpecFor(local_[0], function_, relation));
+  return MakeStoreTarget(RequestFor(local_[0], function_, relation));
+}
+
+}  // namespace tenon::pig

@@ -1,0 +1,51 @@
+#pragma once
+
+// What LOAD reads and STORE writes: files through Pig's loaders, or the store through TenonStorage.
+
+#include <string>
+#include <vector>
+
+#include "exec/table/target.h"
+#include "planner/pig/paths.h"
+#include "planner/pig/relation.h"
+#include "planner/pig/syntax.h"
+#include "storage/store/store.h"
+
+namespace tenon::pig {
+
+// The path and the function of a LOAD or a STORE. Making one touches nothing.
+class Endpoint {
+ public:
+  enum class Use : uint8_t { kLoad, kStore };
+
+  // `function` has been through DEFINE.
+  Endpoint(Use use, const Word& path, FunctionSpec function, const Paths& paths, RelationStore& store);
+
+  const Word& path() const { return path_; }
+  bool in_store() const { return in_store_; }
+
+  // For Paths::AnyOverlap. A stored relation has a place of its own, under the store's folder.
+  const std::vector<std::string>& places() const { return places_; }
+
+  Relation Load(const std::optional<Schema>& as) const;
+
+  // Throws if `relation` cannot be written this way, whatever the state of the disk.
+  void CheckFit(const Relation& relation) const;
+
+  // Throws if something is in the way.
+  void CheckFree(const Relation& relation) const;
+
+  // The rows as the target should get them, and the target.
+  plan::NodePtr Prepare(const Relation& relation) const;
+  TargetPtr MakeTarget(const Relation& relation) const;
+
+ private:
+  Word path_;
+  FunctionSpec function_;
+  RelationStore* store_;
+  bool in_store_;
+  std::vector<std::string> local_;  // for the store, the relation's name
+  std::vector<std::string> places_;
+};
+
+}  // namespace tenon::pig

@@ -1,0 +1,43 @@
+#pragma once
+
+// Pig's commands on files, and the same under `fs`, on local and mounted paths.
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "planner/pig/paths.h"
+#include "planner/pig/syntax.h"
+#include "storage/base/function_ref.h"
+
+namespace tenon::pig {
+
+class FileCommand {
+ public:
+  using Printer = FunctionRef<void(std::string_view)>;
+
+  // Checks the command's form and its paths, and touches no file. Throws if it is not a file command.
+  FileCommand(const syntax::Command& command, const Paths& paths);
+
+  // The places that it may create, change or remove.
+  std::vector<std::string> Changes() const;
+
+  void Run(Printer print) const;
+
+ private:
+  enum class Verb : uint8_t { kList, kShow, kMakeFolder, kTouch, kRemove, kCopy, kMove, kMerge };
+  struct Form;
+
+  static const Form& FormOf(std::string_view name);
+  std::vector<std::string> Matches(size_t operand) const;
+  void Remove(const std::string& path) const;
+  void Transfer(const std::string& from) const;
+
+  const Paths& paths_;
+  Verb verb_;
+  bool recursive_ = false;
+  bool forced_ = false;  // a missing file is no error, and an existing one is replaced
+  std::vector<std::string> operands_;
+};
+
+}  // namespace tenon::pig

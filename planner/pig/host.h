@@ -1,0 +1,24 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "exec/runtime/context.h"
+#include "storage/base/error.h"
+#include "storage/base/function_ref.h"
+
+namespace tenon::pig {
+
+// What a script needs of the program around it.
+struct Host {
+  enum class Job : uint8_t { kStore, kDump, kExplain };
+
+  // Calls `work` with a new context. `work` returns what to say of the job, if anything.
+  std::function<void(Job job, FunctionRef<std::string(Context&)> work)> run;
+
+  std::function<void(std::string_view)> print;  // on standard output
+  std::function<void(const Error&)> report;     // a failure that others follow
+};
+
+}  // namespace tenon::pig

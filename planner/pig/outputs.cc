@@ -1,0 +1,124 @@
+#include "planner/pig/outputs.h"
+
+#include <algorithm>
+
+#include "exec/loaders/loaders.h"
+#include "planner/physical/execute.h"
+#include "storage/base/words.h"
+
+namespace tenon::pig {
+namespace {
+
+// Commits as soon as its rows are written, so that a later output's failure does not undo it.
+class CommittingTarget final : public Target {
+ public:
+  CommittingTarget(TargetPtr target, size_t& committed) : target_(std::move(target)), committed_(committed) {}
+
+  std::string name() const override { return target_->name(); }
+  std::optional<Dialect> ready_dialect() const override { return target_->ready_dialect(); }
+  bool holds_rows() const override { return target_->holds_rows(); }
+  uint64_t rows_written() const override { return target_->rows_written(); }
+
+  void Write(Context& context, const Delivery& delivery, SourcePtr rows) override {
+    target_->Write(context, delivery, std::move(rows));
+    Commit();
+  }
+
+  void Commit() override {
+    target_->Commit();
+    ++committed_;
+  }
+
+ private:
+  TargetPtr target_;
+  size_t& committed_;
+};
+
+}  // namespace
+
+void Outputs::Add(Relation relation, Endpoint to) {
+  // The outputs of one job may not depend on one another.
+  const auto clashes = [&](const Relation& reader, const Endpoint& writer) {
+    return std::ranges::any_of(reader.origins, [&](const auto& origin) { return Paths::AnyOverlap(origin->places, writer.places()); });
+  };
+  AwaitWritesTo(to.places());
+  if (std::ranges::any_of(waiting_, [&](const Waiting& store) { return clashes(relation, store.to); })) Flush();
+  waiting_.push_back({std::move(relation), std::move(to)});
+}
+
+void Outputs::AwaitWritesTo(const std::vector<std::string>& places) {
+  if (std::ranges::any_of(waiting_, [&](const Waiting& store) { return Paths::AnyOverlap(store.to.places(), places); })) {
+    Flush();
+  }
+}
+
+// A second job would find a pipe empty, and take that for its rows.
+void Outputs::Consume(const std::vector<const Relation*>& relations) {
+  std::set<std::string> pipes;
+  for (const Relation* relation : relations) {
+    for (const auto& origin : relation->origins) {
+      if (origin->at.Blaming([&] { return origin->table->repeatable(); })) continue;
+      if (drained_.contains(origin->places[0])) {
+        throw origin->at.Fail("this is a pipe, and an earlier statement has read it")
+            .Help("STORE its rows first, and LOAD those");
+      }
+      pipes.insert(origin->places[0]);
+    }
+  }
+  drained_.merge(pipes);
+}
+
+// Adds to `stored` as each is committed.
+void Outputs::Run(std::span<const Waiting> stores, size_t& stored) {
+  std::vector<const Relation*> relations;
+  std::vector<plan::Output> outputs;
+  for (const auto& [relation, to] : stores) {
+    relations.push_back(&relation);
+    outputs.push_back({to.Prepare(relation), std::make_shared<CommittingTarget>(to.MakeTarget(relation), stored)});
+  }
+  Consume(relations);
+  host_.run(Host::Job::kStore, [&](Context& context) {
+    plan::Execute(context, outputs);
+    std::string outcome;
+    for (size_t i = 0; i < stores.size(); ++i) {
+      outcome += fmt::format("{}{} written to {}", i == 0 ? "" : ", ", FormatCount(outputs[i].target->rows_written(), "row"),
+                             Printable(stores[i].to.path().text));
+    }
+    return outcome;
+  });
+}
+
+void Outputs::Flush() {
+  const std::vector<Waiting> stores = std::exchange(waiting_, {});
+  for (const auto& [relation, to] : stores) to.CheckFree(relation);
+  std::optional<Error> failure;
+  // After a failure each runs alone, since a job does not tell whose share of it failed.
+  for (size_t next = 0; next < stores.size();) {
+    const std::span<const Waiting> job = std::span(stores).subspan(next, failure ? 1 : std::dynamic_extent);
+    const size_t first = next;
+    try {
+      Run(job, next);
+    } catch (Error& error) {
+      const Word& path = stores[std::min(next, stores.size() - 1)].to.path();
+      Error placed = path.at.Blame(std::move(error));
+      if (stop_on_failure_) throw std::move(placed);
+      if (failure && failure->Report() != placed.Report()) host_.report(*failure);
+      failure = std::move(placed);
+      if (next == first && job.size() == 1) ++next;
+    }
+  }
+  if (failure) throw *std::move(failure);
+}
+
+void Outputs::Dump(const Relation& relation) {
+  Flush();
+  Consume({&relation});
+  const plan::Output output{relation.node, MakeDumpTarget(!relation.schema)};
+  host_.run(Host::Job::kDump, [&](Context& context) {
+    plan::Execute(context, {&output, 1});
+    output.target->Commit();
+    return FormatCount(output.target->rows_written(), "row");
+  });
+}
+
+}  // namespace tenon::pig

@@ -1,0 +1,39 @@
+#pragma once
+
+// From the paths and URIs in a script to local ones.
+
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "planner/pig/script.h"
+
+namespace tenon::pig {
+
+class Paths {
+ public:
+  // PREFIX=FOLDER, as --mount takes it.
+  void Mount(std::string_view mapping);
+
+  // Later relative paths start from `folder`, which is local.
+  void ChangeFolder(const std::string& folder) { current_ = Place(folder); }
+
+  // The longest mount applies. Throws for a URI that has none, unless it is a `file:` one.
+  std::string Local(const Word& path) const;
+
+  // Whether `local` is the current folder, a mounted one, or holds one of them.
+  bool IsVital(const std::string& local) const;
+
+  // The absolute, normal form of a local path.
+  static std::string Place(const std::string& local);
+
+  // Whether writing or removing some place could change what is read from another. They may be globs.
+  static bool AnyOverlap(const std::vector<std::string>& some, const std::vector<std::string>& others);
+
+ private:
+  std::vector<std::pair<std::string, std::string>> mounts_;
+  std::string current_;  // empty for the process's own
+};
+
+}  // namespace tenon::pig

@@ -1,0 +1,127 @@
+#include "planner/pig/session.h"
+
+#include <algorithm>
+
+#include "planner/pig/lexer.h"
+#include "planner/pig/schemas.h"
+
+namespace tenon::pig {
+
+Session::Session(Host& host, RelationStore& store, Paths paths, Options options)
+    : host_(host),
+      store_(store),
+      paths_(std::move(paths)),
+      options_(options),
+      parameters_(options.mode == Mode::kRun),
+      outputs_(host, options.stop_on_failure) {}
+
+// With the same paths and properties, but no definitions.
+Session Session::Copy(Mode mode) const {
+  Session copy(host_, store_, paths_, {mode, options_.batch_stores, options_.stop_on_failure});
+  copy.properties_ = properties_;
+  copy.changed_ = changed_;
+  copy.scripts_ = scripts_;
+  copy.scripts_run_ = scripts_run_;
+  return copy;
+}
+
+std::vector<Statement> Session::Read(const ScriptPtr& script) {
+  return macros_.Expand(parameters_.Preprocess(script), parameters_).statements;
+}
+
+Session::Expanded Session::DryRun(const ScriptPtr& script) {
+  const ScriptPtr substituted = parameters_.Preprocess(script);
+  return {substituted->text(), macros_.Expand(substituted, parameters_, true).text};
+}
+
+bool Session::IsCutShort(const ScriptPtr& script) const {
+  std::optional<Lexer> lexer;
+  try {
+    lexer.emplace(Parameters::Within(parameters_, false).Preprocess(script));
+    while (!lexer->NextStatement().empty()) {
+    }
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): Read meets it again, and then it is reported
+  }
+  return lexer && lexer->cut_short();
+}
+
+void Session::RunScript(const ScriptPtr& script) { ObeyAll(Read(script)); }
+
+void Session::ObeyAll(const std::vector<Statement>& statements) {
+  if (running()) {
+    Session rehearsal = Copy(Mode::kRehearse);
+    rehearsal.definitions_ = definitions_;
+    rehearsal.ObeyAll(statements);
+  }
+  for (const Statement& statement : statements) {
+    if (!has_quit_) Obey(statement);
+  }
+  outputs_.Flush();
+}
+
+void Session::Obey(const Statement& statement) {
+  const auto load = [&](const syntax::Load& what) { return Load(what); };
+  Binder binder(definitions_, load);
+  try {
+    if (const auto* assign = std::get_if<syntax::Assign>(&statement.is)) binder.Bind(*assign);
+    if (const auto* split = std::get_if<syntax::Split>(&statement.is)) binder.Bind(*split);
+    if (const auto* check = std::get_if<syntax::Assert>(&statement.is)) binder.Bind(*check, statement.at);
+    if (const auto* store = std::get_if<syntax::Store>(&statement.is)) Store(*store, binder);
+    if (const auto* command = std::get_if<syntax::Command>(&statement.is)) Command(*command, statement.at, binder);
+    if (const auto* define = std::get_if<syntax::Define>(&statement.is)) {
+      definitions_.functions[define->name] = definitions_.Resolve(define->function);
+    }
+  } catch (const Undecided&) {
+    TENON_CHECK(!running());
+  } catch (Error& error) {
+    throw statement.at.Blame(std::move(error));
+  }
+}
+
+Endpoint Session::EndpointOf(Endpoint::Use use, const Word& path, const std::optional<FunctionSpec>& function) const {
+  return {use, path, function ? definitions_.Resolve(*function) : FunctionSpec{{"PigStorage", path.at}, {}}, paths_,
+          store_};
+}
+
+Relation Session::Load(const syntax::Load& load) {
+  const Endpoint from = EndpointOf(Endpoint::Use::kLoad, load.path, load.loader);
+  if (!load.as || from.in_store()) {  // the schema comes from the data
+    outputs_.AwaitWritesTo(from.places());
+    if (Paths::AnyOverlap(from.places(), changed_)) throw Undecided();
+  }
+  return from.Load(load.as);
+}
+
+void Session::Store(const syntax::Store& store, Binder& binder) {
+  Endpoint to = EndpointOf(Endpoint::Use::kStore, store.path, store.storer);
+  const std::string place = to.places()[0];
+  Relation relation;
+  try {
+    relation = binder.Bind(store.input);
+  } catch (const Undecided&) {
+    changed_.push_back(place);
+    throw;
+  }
+  to.CheckFit(relation);
+  if (running()) {
+    outputs_.Add(std::move(relation), std::move(to));
+    if (!options_.batch_stores) outputs_.Flush();
+    return;
+  }
+  if (options_.mode == Mode::kExplain) {
+    Explain(relation, to.in_store() ? std::nullopt : to.MakeTarget(relation)->ready_dialect());
+  }
+  changed_.push_back(place);
+}
+
+std::vector<std::string> Session::KnownNames() const {
+  std::vector<std::string> names;
+  for (const auto& [alias, relation] : definitions_.relations) {
+    names.push_back(alias);
+    for (std::string& field : FieldNames(relation.schema.value_or(Schema()))) names.push_back(std::move(field));
+  }
+  for (const auto& function : definitions_.functions) names.push_back(function.first);
+  return names;
+}
+
+}  // namespace tenon::pig

@@ -20,7 +20,8 @@ bool HasScript(const Arguments& arguments) {
 }
 
 bool ReadsStatements(const Arguments& arguments) {
-  return !HasScript(arguments) && !arguments.Has("-check") && !arguments.Has("-dryrun") && !arguments.Has("--explain");
+  return !HasScript(arguments) && !arguments.Has("-check") && !arguments.Has("-dryrun") &&
+         !arguments.Has("--explain");
 }
 
 bool IsShell(const Arguments& arguments) { return ReadsStatements(arguments) && isatty(STDIN_FILENO) != 0; }
@@ -35,7 +36,8 @@ pig::ScriptPtr ScriptOf(const Invocation& call) {
   }
   if (const auto file = call.Text("-file")) words.push_back(*file);
   if (words.size() > 1) {
-    throw Error("unexpected argument '{}'", Printable(words[1])).Help("give one script, and parameters as -p NAME=VALUE");
+    throw Error("unexpected argument '{}'", Printable(words[1]))
+        .Help("give one script, and parameters as -p NAME=VALUE");
   }
   return pig::ReadScript(words.empty() || words[0] == "-" ? "/dev/stdin" : words[0]);
 }
@@ -63,7 +65,8 @@ void DryRun(const Invocation& call, pig::Session& session, const pig::ScriptPtr&
     PrintOut(expanded);
     return;
   }
-  for (const auto& [suffix, text] : {std::pair(".substituted", substituted), std::pair(".expanded", expanded)}) {
+  for (const auto& [suffix, text] :
+       {std::pair(".substituted", substituted), std::pair(".expanded", expanded)}) {
     OutputFile file(script->name() + suffix);
     file.Write(text);
     file.Commit();
@@ -121,28 +124,34 @@ Command Run() {
       .section = Section::kPig,
       .summary = "Run a Pig Latin script, or start the shell",
       .description =
-          "Gives the answers of Apache Pig's local mode, with no Java or Hadoop, on data larger than memory. The "
+          "Gives the answers of Apache Pig's local mode, with no Java or Hadoop, on data larger than memory. "
+          "The "
           "word 'run' may be left out, and with no script the shell starts.\n"
           "LOAD 'NAME' USING TenonStorage() reads the store, and STORE x INTO 'NAME' USING "
           "TenonStorage('key, ...') writes it.",
-      .operands = {{.name = "SCRIPT", .help = "A Pig Latin file, or - for standard input", .optional = true, .repeats = true}},
-      .groups = {{"Script",
-                  {{"-e,-execute", "TEXT", "Run these statements"},
-                   {"-f,-file", "SCRIPT", "Run this file"},
-                   {"-p,-param", "NAME=VALUE", "Give $NAME a value", {}, true},
-                   {"-m,-param_file", "FILE", "Read a NAME=VALUE from each line", {}, true},
-                   {"-D", "NAME=VALUE", "Set a property, as SET does", {}, true},
-                   {"--mount", "PREFIX=DIR", "Find paths such as hdfs://host:9000/... in a local folder", {}, true},
-                   {"-x,-exectype", "MODE", "Pig's mode; every one runs on this machine"}}},
-                 {"Running",
-                  {{"-c,-check", "", "Check syntax, names and types, and run nothing"},
-                   {"-r,-dryrun", "", "Write SCRIPT.substituted and SCRIPT.expanded, and stop"},
-                   {"--explain", "", "Print the plan of each STORE and DUMP, and run nothing"},
-                   {"-M,-no_multiquery", "", "Run each STORE at once, sharing no work"},
-                   {"-F,-stop_on_failure", "", "When a STORE fails, do not try the others"}}},
-                 IgnoredFlags()},
+      .operands = {{.name = "SCRIPT",
+                    .help = "A Pig Latin file, or - for standard input",
+                    .optional = true,
+                    .repeats = true}},
+      .groups =
+          {{"Script",
+            {{"-e,-execute", "TEXT", "Run these statements"},
+             {"-f,-file", "SCRIPT", "Run this file"},
+             {"-p,-param", "NAME=VALUE", "Give $NAME a value", {}, true},
+             {"-m,-param_file", "FILE", "Read a NAME=VALUE from each line", {}, true},
+             {"-D", "NAME=VALUE", "Set a property, as SET does", {}, true},
+             {"--mount", "PREFIX=DIR", "Find paths such as hdfs://host:9000/... in a local folder", {}, true},
+             {"-x,-exectype", "MODE", "Pig's mode; every one runs on this machine"}}},
+           {"Running",
+            {{"-c,-check", "", "Check syntax, names and types, and run nothing"},
+             {"-r,-dryrun", "", "Write SCRIPT.substituted and SCRIPT.expanded, and stop"},
+             {"--explain", "", "Print the plan of each STORE and DUMP, and run nothing"},
+             {"-M,-no_multiquery", "", "Run each STORE at once, sharing no work"},
+             {"-F,-stop_on_failure", "", "When a STORE fails, do not try the others"}}},
+           IgnoredFlags()},
       .examples = {{"Run a script as Pig would", "tenon -x local -p day=2024-01-31 report.pig"},
-                   {"Run a script that names a cluster's paths", "tenon run etl.pig --mount hdfs://localhost:9000=data"},
+                   {"Run a script that names a cluster's paths",
+                    "tenon run etl.pig --mount hdfs://localhost:9000=data"},
                    {"Look at a file", "tenon run -e \"A = LOAD 'users.tsv'; B = LIMIT A 5; DUMP B;\""}},
       .run = RunPig,
       .is_shell = IsShell};

@@ -109,7 +109,8 @@ class LineEditor {
   static unsigned char Complete(EditLine* editor, int /*key*/) {
     const LineInfo& line = *el_line(editor);
     const char* start = line.cursor;
-    while (start > line.buffer && (std::isalnum(static_cast<uint8_t>(start[-1])) != 0 || start[-1] == '_')) --start;
+    while (start > line.buffer && (std::isalnum(static_cast<uint8_t>(start[-1])) != 0 || start[-1] == '_'))
+      --start;
     const std::string_view typed(start, line.cursor);
     if (typed.empty()) return el_insertstr(editor, " ") == 0 ? CC_REFRESH : CC_ERROR;  // pasted indentation
     const std::set<std::string> words = Completions(typed, Of(editor).session_);

@@ -40,7 +40,9 @@ Item Flattened(ExprPtr value, size_t width, bool loose_row) {
   // An untyped value may turn out to hold a tuple or a bag, unless it is plainly a field as it was loaded.
   if (value->type() == Type::kBytes && (width > 1 || !value->column())) {
     if (width == 0 && !loose_row) {
-      return {AsBag(value)->WithField({.type = Type::kBag, .children = {value->field()}}), true, {value->field()}};
+      return {AsBag(value)->WithField({.type = Type::kBag, .children = {value->field()}}),
+              true,
+              {value->field()}};
     }
     value = AsBag(value);
   }
@@ -179,7 +181,8 @@ class BagBinder {
     ExprPtr value = scope_.Bind(input.source);
     if (value->type() == Type::kBytes) return Cast(value, Type::kBag);
     if (value->type() == Type::kBag) return value;
-    throw input.source.at.Fail("a nested operator takes a bag, not a value of type {}", TypeName(value->type()));
+    throw input.source.at.Fail("a nested operator takes a bag, not a value of type {}",
+                               TypeName(value->type()));
   }
 
   const Scope& scope_;
@@ -188,7 +191,8 @@ class BagBinder {
 ExprPtr BindLocal(const Scope& scope, const Local& local) {
   if (const auto* term = std::get_if<Term>(&local.value)) {
     ExprPtr value = scope.Bind(*term);
-    return value->field().name.empty() || value->type() == Type::kBag ? Renamed(value, local.name.text) : value;
+    return value->field().name.empty() || value->type() == Type::kBag ? Renamed(value, local.name.text)
+                                                                      : value;
   }
   const Operation& operation = *std::get<std::shared_ptr<const Operation>>(local.value);
   const ExprPtr bag = operation.at.Blaming([&] { return std::visit(BagBinder(scope), operation.is); });

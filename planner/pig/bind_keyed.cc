@@ -71,8 +71,9 @@ Field CommonKey(const std::vector<Side>& sides, size_t part) {
     }
     const std::optional<Field> wider = CommonField(common, field);
     if (!wider) {
-      throw side.at.Fail("a key of type {} cannot be matched with one of type {}", DescribeType(field),
-                         DescribeType(common))
+      throw side.at
+          .Fail("a key of type {} cannot be matched with one of type {}", DescribeType(field),
+                DescribeType(common))
           .Help("cast one of them");
     }
     common = *wider;
@@ -83,7 +84,8 @@ Field CommonKey(const std::vector<Side>& sides, size_t part) {
 
 // A key that is left as it is keeps its text fused, and a stored relation in order.
 ExprPtr JoinKey(const ExprPtr& key, const Field& common) {
-  const bool agrees = !IsNested(common.type) && SameEncoding({{.type = key->type()}}, {{.type = common.type}});
+  const bool agrees =
+      !IsNested(common.type) && SameEncoding({{.type = key->type()}}, {{.type = common.type}});
   ExprPtr cast = agrees ? key : Cast(key, common);
   if (!HoldsReal(common.type)) return cast;
   // NaN matches nothing, though it equals itself.
@@ -92,12 +94,16 @@ ExprPtr JoinKey(const ExprPtr& key, const Field& common) {
 }
 
 JoinStrategy StrategyNamed(const Word& name) {
-  static const std::map<std::string, JoinStrategy> kStrategies = {
-      {"bloom", JoinStrategy::kHash},       {"default", JoinStrategy::kAuto},
-      {"hash", JoinStrategy::kHash},        {"merge", JoinStrategy::kMerge},
-      {"merge-sparse", JoinStrategy::kMerge}, {"repl", JoinStrategy::kReplicated},
-      {"replicated", JoinStrategy::kReplicated}, {"skewed", JoinStrategy::kSkewed}};
-  if (const auto found = kStrategies.find(Lowered(name.text)); found != kStrategies.end()) return found->second;
+  static const std::map<std::string, JoinStrategy> kStrategies = {{"bloom", JoinStrategy::kHash},
+                                                                  {"default", JoinStrategy::kAuto},
+                                                                  {"hash", JoinStrategy::kHash},
+                                                                  {"merge", JoinStrategy::kMerge},
+                                                                  {"merge-sparse", JoinStrategy::kMerge},
+                                                                  {"repl", JoinStrategy::kReplicated},
+                                                                  {"replicated", JoinStrategy::kReplicated},
+                                                                  {"skewed", JoinStrategy::kSkewed}};
+  if (const auto found = kStrategies.find(Lowered(name.text)); found != kStrategies.end())
+    return found->second;
   std::vector<std::string> names;
   for (const auto& entry : kStrategies) names.push_back(entry.first);
   throw Suggest(name.at.Fail("JOIN has no strategy '{}'", Printable(name.text)), name.text, names);
@@ -137,11 +143,14 @@ Relation Grouped(const std::vector<Side>& sides, const std::vector<bool>& inner)
 
   Exprs parts;
   for (const ExprPtr& part : sides[0].key) parts.push_back(Expr::Column(parts.size(), part->field()));
-  const ExprPtr key = parts.empty() ? Expr::Constant(Value::Text("all")) : parts.size() == 1 ? parts[0] : ToTuple(parts);
+  const ExprPtr key = parts.empty()       ? Expr::Constant(Value::Text("all"))
+                      : parts.size() == 1 ? parts[0]
+                                          : ToTuple(parts);
   Exprs fields = {Renamed(key, "group")};
   for (size_t i = 0; i < sides.size(); ++i) {
     const Relation& relation = sides[i].relation;
-    fields.push_back(Expr::Column(parts.size() + i, {relation.alias, Type::kBag, relation.schema.value_or(Schema())}));
+    fields.push_back(
+        Expr::Column(parts.size() + i, {relation.alias, Type::kBag, relation.schema.value_or(Schema())}));
   }
   return Computed(groups, fields);
 }
@@ -164,7 +173,8 @@ Relation Binder::Apply(const syntax::Join& join) {
   for (const Side& side : sides) {
     const bool padded = inputs.empty() ? KeepsRight(join.kind) : KeepsLeft(join.kind);
     if (padded && !side.relation.schema) {
-      throw side.at.Fail("'{}' needs a schema, to tell this outer join how many nulls to add", side.relation.alias)
+      throw side.at
+          .Fail("'{}' needs a schema, to tell this outer join how many nulls to add", side.relation.alias)
           .Help("name its fields with AS");
     }
     const Keyed keyed(side.relation, side.key);

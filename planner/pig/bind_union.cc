@@ -38,13 +38,16 @@ std::optional<Schema> MergedByPosition(const std::vector<Relation>& inputs) {
 // The field of `schema` that is named `name`, but for prefixes on either.
 std::optional<uint32_t> Counterpart(const Schema& schema, const std::string& name, const Location& at) {
   if (const auto found = FindField(schema, {name, at})) return found;
-  const auto shorter = std::ranges::find_if(schema, [&](const Field& field) { return AnswersTo(name, field.name); });
+  const auto shorter =
+      std::ranges::find_if(schema, [&](const Field& field) { return AnswersTo(name, field.name); });
   return shorter == schema.end() ? std::nullopt : std::optional<uint32_t>(shorter - schema.begin());
 }
 
 void MergeByName(Schema& merged, const Relation& input, const Location& at) {
-  if (!input.schema || std::ranges::any_of(*input.schema, [](const Field& field) { return field.name.empty(); })) {
-    throw at.Fail("UNION ONSCHEMA needs a name for every field of '{}'", input.alias).Help("name them with AS");
+  if (!input.schema ||
+      std::ranges::any_of(*input.schema, [](const Field& field) { return field.name.empty(); })) {
+    throw at.Fail("UNION ONSCHEMA needs a name for every field of '{}'", input.alias)
+        .Help("name them with AS");
   }
   std::vector<bool> matched(input.schema->size());
   for (Field& field : merged) {

@@ -61,7 +61,8 @@ Relation Computed(const plan::NodePtr& input, const Exprs& values) {
 FunctionSpec Definitions::Resolve(const FunctionSpec& call) const {
   const auto found = functions.find(call.name.text);
   if (found == functions.end()) return call;
-  return {{found->second.name.text, call.name.at}, call.arguments.empty() ? found->second.arguments : call.arguments};
+  return {{found->second.name.text, call.name.at},
+          call.arguments.empty() ? found->second.arguments : call.arguments};
 }
 
 Relation Binder::Find(const Word& alias) {
@@ -116,7 +117,8 @@ std::vector<Relation> Binder::BindAll(const std::vector<Input>& inputs) {
 Relation Binder::Bind(const Operation& operation) {
   const size_t beside = std::exchange(chain_, 0);
   const auto apply = [&](const auto& body) { return Apply(body); };
-  Relation relation = Derived(operation.at.Blaming([&] { return std::visit(apply, operation.is); }), operation.at);
+  Relation relation =
+      Derived(operation.at.Blaming([&] { return std::visit(apply, operation.is); }), operation.at);
   chain_ = std::max(beside, relation.chain);
   return relation;
 }
@@ -155,9 +157,11 @@ void Binder::Bind(const syntax::Split& split) {
 void Binder::Bind(const syntax::Assert& check, const Location& at) {
   const Relation input = Bind(check.input);
   const Location& condition = check.condition.at;
-  const std::string message = "assertion violated" + (check.message.empty() ? "" : ": " + Printable(check.message, 1000));
-  const plan::NodePtr checked = plan::Assert(input.node, Scope(*this, Row(input)).BindCondition(check.condition),
-                                             message, condition.Where(), condition.Excerpt());
+  const std::string message =
+      "assertion violated" + (check.message.empty() ? "" : ": " + Printable(check.message, 1000));
+  const plan::NodePtr checked =
+      plan::Assert(input.node, Scope(*this, Row(input)).BindCondition(check.condition), message,
+                   condition.Where(), condition.Excerpt());
   Define(input.alias, Derived({checked, input.schema}, at));
 }
 
@@ -198,7 +202,8 @@ Relation Binder::Apply(const syntax::Rank& rank) {
 // A number for the whole relation, made of constants and scalars.
 ExprPtr Binder::BindAmount(const Term& term, Type type) {
   const bool enclosed = term.kind == Term::Kind::kTuple && term.operands.size() == 1;
-  const ExprPtr amount = Scope(*this, Row(Relation{nullptr, Schema()})).Bind(enclosed ? term.operands[0] : term);
+  const ExprPtr amount =
+      Scope(*this, Row(Relation{nullptr, Schema()})).Bind(enclosed ? term.operands[0] : term);
   if (!IsNumber(amount->type()) && amount->type() != Type::kBytes) {
     throw term.at.Fail("expected a number, not a value of type {}", TypeName(amount->type()));
   }
@@ -213,7 +218,8 @@ Relation Binder::Apply(const syntax::Limit& limit) {
 Relation Binder::Apply(const syntax::Sample& sample) {
   const Relation input = Bind(sample.input);
   const ExprPtr fraction = BindAmount(sample.fraction, Type::kDouble);
-  return {plan::Filter(input.node, Compare(Comparison::kLess, CallFunction("RANDOM", {}), fraction)), input.schema};
+  return {plan::Filter(input.node, Compare(Comparison::kLess, CallFunction("RANDOM", {}), fraction)),
+          input.schema};
 }
 
 Relation Binder::Apply(const syntax::Distinct& distinct) {

@@ -50,7 +50,8 @@ std::vector<uint32_t> KeyColumns(std::string_view list, const Schema& schema, co
     list.remove_prefix(name.size());
     name.erase(name.find_last_not_of(' ') + 1);
     const auto column = FindField(schema, {name, at});
-    if (!column) throw Suggest(at.Fail("there is no field '{}' for the key", Printable(name)), name, FieldNames(schema));
+    if (!column)
+      throw Suggest(at.Fail("there is no field '{}' for the key", Printable(name)), name, FieldNames(schema));
     key.push_back(*column);
   }
   return key;
@@ -67,7 +68,8 @@ LoadSpec SpecFor(const std::string& name, const FunctionSpec& function, const Re
   spec.schema = *relation.schema;
   for (size_t i = 0; i < names.size(); ++i) {
     if (IsNested(spec.schema[i].type)) {
-      throw at.Fail("TenonStorage cannot hold the {} '{}'", TypeName(spec.schema[i].type), Printable(names[i]))
+      throw at
+          .Fail("TenonStorage cannot hold the {} '{}'", TypeName(spec.schema[i].type), Printable(names[i]))
           .Help("FLATTEN it first");
     }
     spec.schema[i].name = names[i];
@@ -89,14 +91,18 @@ StoreRequest RequestFor(const std::string& path, const FunctionSpec& function, c
 }  // namespace
 
 Endpoint::Endpoint(Use use, const Word& path, FunctionSpec function, const Paths& paths, RelationStore& store)
-    : path_(path), function_(std::move(function)), store_(&store), in_store_(function_.name.text == kTenonStorage) {
+    : path_(path),
+      function_(std::move(function)),
+      store_(&store),
+      in_store_(function_.name.text == kTenonStorage) {
   if (in_store_) {
     local_ = {path.text.substr(path.text.starts_with('@') ? 1 : 0)};
     places_ = {Paths::Place(store.folder()) + "/@" + local_[0]};
     return;
   }
   if (EqualsIgnoringCase(function_.name.text, kTenonStorage)) {
-    throw function_.name.at.Fail("there is no function '{}'", function_.name.text).Help("did you mean '{}'?", kTenonStorage);
+    throw function_.name.at.Fail("there is no function '{}'", function_.name.text)
+        .Help("did you mean '{}'?", kTenonStorage);
   }
   for (const std::string& one : use == Use::kLoad ? SplitLocations(path.text) : std::vector{path.text}) {
     local_.push_back(paths.Local({one, path.at}));
@@ -111,8 +117,10 @@ Relation Endpoint::Load(const std::optional<Schema>& as) const {
     opened.table = path_.at.Blaming([&] { return OpenStoredTable(*store_, local_[0]); });
     opened.schema = declared ? *as : PigFields(opened.table->schema());
   } else {
-    const LoadRequest request{{function_.name.text, function_.arguments}, local_, declared ? as : std::nullopt};
-    opened = function_.name.at.Blaming([&] { return OpenLoad(request, [](std::string_view text) { return ParseSchema(text); }); });
+    const LoadRequest request{
+        {function_.name.text, function_.arguments}, local_, declared ? as : std::nullopt};
+    opened = function_.name.at.Blaming(
+        [&] { return OpenLoad(request, [](std::string_view text) { return ParseSchema(text); }); });
   }
   Relation relation = opened.schema ? Conformed(opened.table, *opened.schema)
                                     : Relation{std::make_shared<plan::Scan>(opened.table), std::nullopt};

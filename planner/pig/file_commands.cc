@@ -53,12 +53,30 @@ struct FileCommand::Form {
 const FileCommand::Form& FileCommand::FormOf(std::string_view name) {
   using enum Verb;
   static constexpr auto kForms = std::to_array<Form>({
-      {"ls", kList},           {"cat", kShow},          {"mkdir", kMakeFolder},    {"rm", kRemove, true},
-      {"rmf", kRemove, true, true}, {"cp", kCopy},      {"mv", kMove},             {"copyfromlocal", kCopy},
-      {"copytolocal", kCopy},  {"-ls", kList},          {"-lsr", kList, true},     {"-cat", kShow},
-      {"-mkdir", kMakeFolder}, {"-touchz", kTouch},     {"-rm", kRemove},          {"-rmr", kRemove, true},
-      {"-rmdir", kRemove},     {"-cp", kCopy},          {"-put", kCopy},           {"-get", kCopy},
-      {"-copyFromLocal", kCopy}, {"-copyToLocal", kCopy}, {"-mv", kMove},          {"-moveFromLocal", kMove},
+      {"ls", kList},
+      {"cat", kShow},
+      {"mkdir", kMakeFolder},
+      {"rm", kRemove, true},
+      {"rmf", kRemove, true, true},
+      {"cp", kCopy},
+      {"mv", kMove},
+      {"copyfromlocal", kCopy},
+      {"copytolocal", kCopy},
+      {"-ls", kList},
+      {"-lsr", kList, true},
+      {"-cat", kShow},
+      {"-mkdir", kMakeFolder},
+      {"-touchz", kTouch},
+      {"-rm", kRemove},
+      {"-rmr", kRemove, true},
+      {"-rmdir", kRemove},
+      {"-cp", kCopy},
+      {"-put", kCopy},
+      {"-get", kCopy},
+      {"-copyFromLocal", kCopy},
+      {"-copyToLocal", kCopy},
+      {"-mv", kMove},
+      {"-moveFromLocal", kMove},
       {"-getmerge", kMerge},
   });
   if (const auto* form = std::ranges::find(kForms, name, &Form::name); form != kForms.end()) return *form;
@@ -87,7 +105,8 @@ FileCommand::FileCommand(const syntax::Command& command, const Paths& paths) : p
     }
   }
   if (verb_ == Verb::kList && operands_.empty()) operands_ = {paths.Local({".", {}})};
-  if (verb_ >= Verb::kCopy && operands_.size() < 2) throw Error("{} needs a source and a destination", form.name);
+  if (verb_ >= Verb::kCopy && operands_.size() < 2)
+    throw Error("{} needs a source and a destination", form.name);
   if (operands_.empty()) throw Error("{} needs a path", form.name);
 }
 
@@ -127,7 +146,8 @@ void FileCommand::Remove(const std::string& path) const {
 void FileCommand::Transfer(const std::string& from) const {
   fs::path to = operands_.back();
   if (fs::is_directory(to)) to /= fs::path(Paths::Place(from)).filename();
-  if (Exists(to) && !(forced_ && verb_ == Verb::kCopy)) throw Error("'{}' already exists", Printable(to.native()));
+  if (Exists(to) && !(forced_ && verb_ == Verb::kCopy))
+    throw Error("'{}' already exists", Printable(to.native()));
   if ((fs::weakly_canonical(to) / "").native().starts_with((fs::weakly_canonical(from) / "").native())) {
     throw Error("cannot put '{}' inside itself", Printable(from));
   }
@@ -145,7 +165,8 @@ void FileCommand::Transfer(const std::string& from) const {
 void FileCommand::Run(Printer print) const try {
   if (verb_ == Verb::kMakeFolder || verb_ == Verb::kTouch) {
     for (const std::string& path : operands_) {
-      fs::create_directories(verb_ == Verb::kTouch ? fs::path(Paths::Place(path)).parent_path() : fs::path(path));
+      fs::create_directories(verb_ == Verb::kTouch ? fs::path(Paths::Place(path)).parent_path()
+                                                   : fs::path(path));
       if (verb_ == Verb::kTouch) File::Open(path, O_WRONLY | O_CREAT);
     }
     return;

@@ -13,17 +13,17 @@ using Kind = Token::Kind;
 constexpr size_t kNever = std::string_view::npos;
 
 constexpr auto kCommands = std::to_array<std::string_view>(
-    {"aliases", "cat",  "cd",   "copyFromLocal", "copyToLocal", "cp",  "describe", "dump", "exec",
-     "explain", "fs",   "help", "illustrate",    "kill",        "ls",  "mkdir",    "mv",   "pwd",
-     "quit",    "register", "rm", "rmf",   "run",           "set",         "sh"});
+    {"aliases", "cat",      "cd",   "copyFromLocal", "copyToLocal", "cp",  "describe", "dump", "exec",
+     "explain", "fs",       "help", "illustrate",    "kill",        "ls",  "mkdir",    "mv",   "pwd",
+     "quit",    "register", "rm",   "rmf",           "run",         "set", "sh"});
 
 constexpr auto kKeywords = std::to_array<std::string_view>(
-    {"ALL",    "AND",   "AS",       "ASC",   "ASSERT",   "BY",      "CASE",    "COGROUP",  "CROSS",     "CUBE",
-     "DEFINE", "DENSE", "DESC",     "DISTINCT", "ELSE",  "END",     "FILTER",  "FLATTEN",  "FOREACH",   "FULL",
-     "GENERATE", "GROUP", "IF",     "IMPORT", "IN",      "INNER",   "INTO",    "IS",       "JOIN",      "LEFT",
-     "LIMIT",  "LOAD",  "MATCHES",  "NOT",   "NULL",     "ONSCHEMA", "OR",     "ORDER",    "OTHERWISE", "OUTER",
-     "PARALLEL", "RANK", "RETURNS", "RIGHT", "ROLLUP",   "SAMPLE",  "SPLIT",   "STORE",    "THEN",      "UNION",
-     "USING",  "WHEN"});
+    {"ALL",     "AND",    "AS",        "ASC",   "ASSERT",   "BY",      "CASE",    "COGROUP", "CROSS",
+     "CUBE",    "DEFINE", "DENSE",     "DESC",  "DISTINCT", "ELSE",    "END",     "FILTER",  "FLATTEN",
+     "FOREACH", "FULL",   "GENERATE",  "GROUP", "IF",       "IMPORT",  "IN",      "INNER",   "INTO",
+     "IS",      "JOIN",   "LEFT",      "LIMIT", "LOAD",     "MATCHES", "NOT",     "NULL",    "ONSCHEMA",
+     "OR",      "ORDER",  "OTHERWISE", "OUTER", "PARALLEL", "RANK",    "RETURNS", "RIGHT",   "ROLLUP",
+     "SAMPLE",  "SPLIT",  "STORE",     "THEN",  "UNION",    "USING",   "WHEN"});
 
 char Lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
 bool IsDigit(char c) { return c >= '0' && c <= '9'; }
@@ -214,7 +214,8 @@ Token Lexer::NextToken(bool long_strings) {
   if (first == '\'' || first == '`') return String(long_strings);
 
   const std::string_view pair = text_.substr(at_, 2);
-  const bool is_pair = pair == "==" || pair == "!=" || pair == "<=" || pair == ">=" || pair == ".." || pair == "=>";
+  const bool is_pair =
+      pair == "==" || pair == "!=" || pair == "<=" || pair == ">=" || pair == ".." || pair == "=>";
   at_ += is_pair ? 2 : 1;
   if (is_pair || std::string_view("()[]{},;:.#=<>+-*/%?@").find(first) != kNever) {
     return Make(Kind::kSymbol, begin, std::string(text_.substr(begin, at_ - begin)));
@@ -290,7 +291,8 @@ std::vector<Token> Lexer::NextStatement() {
   for (SkipBlanks(true); At(text_, at_) == ';'; SkipBlanks(true)) ++at_;
   if (at_ == text_.size()) return {};
   std::vector<Token> tokens = {NextToken(false)};
-  const bool named = std::ranges::any_of(kCommands, [&](std::string_view name) { return tokens[0].Is(name); });
+  const bool named =
+      std::ranges::any_of(kCommands, [&](std::string_view name) { return tokens[0].Is(name); });
   if (named && !AtAssignment()) {
     tokens[0].kind = Kind::kString;
     ReadCommand(tokens);

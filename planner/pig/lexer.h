@@ -1,7 +1,7 @@
 #pragma once
 
-// Cuts a script into statements, and those into tokens. No word is reserved: the parser knows a keyword by its
-// place.
+// Cuts a script into statements, and those into tokens. No word is reserved: the parser knows a keyword by
+// its place.
 
 #include <optional>
 #include <span>

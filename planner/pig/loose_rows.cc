@@ -74,7 +74,8 @@ ExprPtr BagCall(std::string name, const ExprPtr& value, bool of_fields) {
   const auto new_kernel = [of_fields](const Expr& /*call*/, Context& context) {
     return std::make_unique<BagKernel>(context, of_fields);
   };
-  return Expr::Call({std::move(name), new_kernel}, {value}, {.name = value->field().name, .type = Type::kBag});
+  return Expr::Call({std::move(name), new_kernel}, {value},
+                    {.name = value->field().name, .type = Type::kBag});
 }
 
 }  // namespace
@@ -94,7 +95,8 @@ ExprPtr Spliced(const std::vector<Part>& parts) {
 
 ExprPtr FieldsFrom(const ExprPtr& tuple, uint32_t first) {
   if (first == 0) return tuple;
-  return PlainCall("{}.(${} ..)", SkipFields, {tuple, Expr::Constant(Value::Long(first))}, {.type = Type::kTuple});
+  return PlainCall("{}.(${} ..)", SkipFields, {tuple, Expr::Constant(Value::Long(first))},
+                   {.type = Type::kTuple});
 }
 
 ExprPtr BagOfFields(const ExprPtr& tuple) { return BagCall("TOBAG({}.*)", Renamed(tuple, ""), true); }

@@ -28,7 +28,8 @@ class AliasMask {
       Token& token = tokens[i];
       before_equals = before_equals && !token.Is("=");
       if (token.kind != Token::Kind::kName || (i > 0 && tokens[i - 1].Is("AS"))) continue;
-      const bool defines = before_equals || (splits && (tokens[i + 1].Is("IF") || tokens[i + 1].Is("OTHERWISE")));
+      const bool defines =
+          before_equals || (splits && (tokens[i + 1].Is("IF") || tokens[i + 1].Is("OTHERWISE")));
       if (defines && !callers_.contains(token.text)) {
         defined.push_back(token.text);
         token.text = Masked(token.text);
@@ -40,7 +41,9 @@ class AliasMask {
   }
 
  private:
-  std::string Masked(std::string_view alias) const { return fmt::format("macro_{}_{}_{}", macro_, alias, number_); }
+  std::string Masked(std::string_view alias) const {
+    return fmt::format("macro_{}_{}_{}", macro_, alias, number_);
+  }
 
   std::string WithPartsMasked(const std::string& name) const {
     std::string masked;
@@ -97,7 +100,8 @@ class MacroExpander::Run {
     Lexer lexer(script);
     for (std::vector<Token> tokens; !(tokens = lexer.NextStatement()).empty();) {
       if ((tokens_ += tokens.size()) > kMaxScriptTokens) {
-        throw tokens[0].at.Fail("the script expands past the limit of {}", FormatCount(kMaxScriptTokens, "token"));
+        throw tokens[0].at.Fail("the script expands past the limit of {}",
+                                FormatCount(kMaxScriptTokens, "token"));
       }
       if (mask != nullptr) mask->Apply(tokens);
       Statement statement = ParseStatement(tokens);
@@ -109,7 +113,8 @@ class MacroExpander::Run {
         }
       } else if (const auto* import = std::get_if<syntax::Import>(&statement.is)) {
         Import(import->path, parameters, to);
-      } else if (command != nullptr && mask != nullptr && command->name != "register" && command->name != "set") {
+      } else if (command != nullptr && mask != nullptr && command->name != "register" &&
+                 command->name != "set") {
         throw statement.at.Fail("a macro cannot hold the command '{}'", statement.at.text());
       } else {
         if (command != nullptr && command->name == "set" && command->arguments.size() == 2 &&
@@ -190,13 +195,15 @@ class MacroExpander::Run {
     Macro& callee = Callee(call);
     const syntax::Macro& macro = callee.definition;
     Parameters parameters = Parameters::Within(outer, false);
-    for (size_t i = 0; i < call.arguments.size(); ++i) parameters.Bind(macro.parameters[i], call.arguments[i]);
+    for (size_t i = 0; i < call.arguments.size(); ++i)
+      parameters.Bind(macro.parameters[i], call.arguments[i]);
     for (size_t i = 0; i < call.results.size(); ++i) parameters.Bind(macro.results[i], call.results[i]);
 
     Enter(macro.name, call.name.at);
     bytes_ += macro.body.text().size();
     AliasMask mask(call, callee.calls++);
-    const std::string origin = fmt::format("in the macro '{}', called at {}", macro.name, call.name.at.Where());
+    const std::string origin =
+        fmt::format("in the macro '{}', called at {}", macro.name, call.name.at.Where());
     std::vector<Parsed> statements;
     Read(parameters.Expand(macro.body, origin), parameters, &mask, statements);
     Emit(statements, parameters);
@@ -211,7 +218,8 @@ class MacroExpander::Run {
   size_t tokens_ = 0;
 };
 
-MacroExpander::Expansion MacroExpander::Expand(const ScriptPtr& script, Parameters& parameters, bool with_text) {
+MacroExpander::Expansion MacroExpander::Expand(const ScriptPtr& script, Parameters& parameters,
+                                               bool with_text) {
   return Run(*this, with_text).Finish(script, parameters);
 }
 

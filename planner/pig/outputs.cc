@@ -39,15 +39,19 @@ class CommittingTarget final : public Target {
 void Outputs::Add(Relation relation, Endpoint to) {
   // The outputs of one job may not depend on one another.
   const auto clashes = [&](const Relation& reader, const Endpoint& writer) {
-    return std::ranges::any_of(reader.origins, [&](const auto& origin) { return Paths::AnyOverlap(origin->places, writer.places()); });
+    return std::ranges::any_of(reader.origins, [&](const auto& origin) {
+      return Paths::AnyOverlap(origin->places, writer.places());
+    });
   };
   AwaitWritesTo(to.places());
-  if (std::ranges::any_of(waiting_, [&](const Waiting& store) { return clashes(relation, store.to); })) Flush();
+  if (std::ranges::any_of(waiting_, [&](const Waiting& store) { return clashes(relation, store.to); }))
+    Flush();
   waiting_.push_back({std::move(relation), std::move(to)});
 }
 
 void Outputs::AwaitWritesTo(const std::vector<std::string>& places) {
-  if (std::ranges::any_of(waiting_, [&](const Waiting& store) { return Paths::AnyOverlap(store.to.places(), places); })) {
+  if (std::ranges::any_of(
+          waiting_, [&](const Waiting& store) { return Paths::AnyOverlap(store.to.places(), places); })) {
     Flush();
   }
 }
@@ -74,14 +78,16 @@ void Outputs::Run(std::span<const Waiting> stores, size_t& stored) {
   std::vector<plan::Output> outputs;
   for (const auto& [relation, to] : stores) {
     relations.push_back(&relation);
-    outputs.push_back({to.Prepare(relation), std::make_shared<CommittingTarget>(to.MakeTarget(relation), stored)});
+    outputs.push_back(
+        {to.Prepare(relation), std::make_shared<CommittingTarget>(to.MakeTarget(relation), stored)});
   }
   Consume(relations);
   host_.run(Host::Job::kStore, [&](Context& context) {
     plan::Execute(context, outputs);
     std::string outcome;
     for (size_t i = 0; i < stores.size(); ++i) {
-      outcome += fmt::format("{}{} written to {}", i == 0 ? "" : ", ", FormatCount(outputs[i].target->rows_written(), "row"),
+      outcome += fmt::format("{}{} written to {}", i == 0 ? "" : ", ",
+                             FormatCount(outputs[i].target->rows_written(), "row"),
                              Printable(stores[i].to.path().text));
     }
     return outcome;

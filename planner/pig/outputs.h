@@ -1,7 +1,7 @@
 #pragma once
 
-// Runs a script's STOREs and DUMPs. STOREs wait, so that several can run as one job and compute what they share
-// once.
+// Runs a script's STOREs and DUMPs. STOREs wait, so that several can run as one job and compute what they
+// share once.
 
 #include <set>
 #include <string>

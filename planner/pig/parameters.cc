@@ -36,7 +36,8 @@ Location Trimmed(Location place) {
 }
 
 Error TooLarge(const Location& at) {
-  return at.Fail("with its parameters, the script is larger than the limit of {}", FormatBytes(kMaxScriptBytes));
+  return at.Fail("with its parameters, the script is larger than the limit of {}",
+                 FormatBytes(kMaxScriptBytes));
 }
 
 // Whether `DEFINE name (` starts at `at`.
@@ -102,7 +103,9 @@ const Parameters::Value* Parameters::Find(const std::string& name) const {
   return outer_ == nullptr ? nullptr : outer_->Find(name);
 }
 
-void Parameters::Bind(const std::string& name, std::string value) { values_[name] = {std::move(value), true}; }
+void Parameters::Bind(const std::string& name, std::string value) {
+  values_[name] = {std::move(value), true};
+}
 
 void Parameters::Substitute(const Location& text, bool into_command, Value& to) const {
   const std::string_view all = UpToEnd(text);

@@ -51,7 +51,9 @@ std::string Paths::Local(const Word& path) const {
 
 bool Paths::IsVital(const std::string& local) const {
   std::error_code ignored;
-  const auto real = [&](const std::string& path) { return Place(std::filesystem::weakly_canonical(path, ignored)); };
+  const auto real = [&](const std::string& path) {
+    return Place(std::filesystem::weakly_canonical(path, ignored));
+  };
   if (!local.ends_with('/') && std::filesystem::is_symlink(local, ignored)) return false;
   const std::string place = real(local);
   const auto holds = [&](const std::string& folder) { return Holds(place, real(folder)); };

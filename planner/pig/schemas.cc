@@ -35,7 +35,8 @@ std::string DescribeFields(const Schema& fields) {
 void Measure(const Schema& schema, size_t depth, size_t& fields, const Location& at) {
   if (depth > kMaxNesting) throw at.Fail("fields are nested deeper than the limit of {}", kMaxNesting);
   for (const Field& field : schema) {
-    if (++fields > kMaxFields) throw at.Fail("this has more fields than the limit of {}", FormatCount(kMaxFields));
+    if (++fields > kMaxFields)
+      throw at.Fail("this has more fields than the limit of {}", FormatCount(kMaxFields));
     Measure(field.children, depth + 1, fields, at);
   }
 }
@@ -70,7 +71,8 @@ std::vector<std::string> FieldNames(const Schema& schema) {
   for (const Field& field : schema) ++uses[LastPart(field.name)];
   std::vector<std::string> names;
   for (const Field& field : schema) {
-    if (!field.name.empty()) names.emplace_back(uses[LastPart(field.name)] == 1 ? LastPart(field.name) : field.name);
+    if (!field.name.empty())
+      names.emplace_back(uses[LastPart(field.name)] == 1 ? LastPart(field.name) : field.name);
   }
   return names;
 }

@@ -194,14 +194,17 @@ ExprPtr Scope::Call(const Term& term) const {
 ExprPtr Scope::Constructor(const Term& term) const {
   const std::vector<Part> parts = Expand(term.operands);
   const Exprs items = ValuesOf(parts);
-  const Type type = term.kind == Kind::kTuple ? Type::kTuple : term.kind == Kind::kBag ? Type::kBag : Type::kMap;
+  const Type type = term.kind == Kind::kTuple ? Type::kTuple
+                    : term.kind == Kind::kBag ? Type::kBag
+                                              : Type::kMap;
   const bool literal = std::ranges::all_of(items, [&](const ExprPtr& item) {
-    return item->constant() && (type == Type::kTuple || (type == Type::kBag ? item->type() == Type::kTuple
-                                                                            : term.text == "#"));
+    return item->constant() &&
+           (type == Type::kTuple || (type == Type::kBag ? item->type() == Type::kTuple : term.text == "#"));
   });
   if (literal) return NestedLiteral(type, items);
   if (std::ranges::any_of(parts, &Part::open)) {
-    if (type == Type::kMap) throw Error("{} has no schema, so spell out the keys and values", Called(row_.name()));
+    if (type == Type::kMap)
+      throw Error("{} has no schema, so spell out the keys and values", Called(row_.name()));
     return type == Type::kTuple ? Spliced(parts) : BagOfFields(Spliced(parts));
   }
   return type == Type::kTuple ? ToTuple(items) : type == Type::kBag ? ToBag(items) : ToMap(items);
@@ -318,7 +321,8 @@ std::vector<Part> Scope::Expand(const std::vector<Term>& terms) const {
   std::vector<Part> parts;
   for (const Term& term : terms) {
     for (Part& part : Expand(term)) parts.push_back(std::move(part));
-    if (parts.size() > kMaxFields) throw term.at.Fail("this list has more than {} fields", FormatCount(kMaxFields));
+    if (parts.size() > kMaxFields)
+      throw term.at.Fail("this list has more than {} fields", FormatCount(kMaxFields));
   }
   return parts;
 }

@@ -16,10 +16,10 @@ namespace tenon::pig {
 inline constexpr size_t kMaxScriptBytes = size_t{4} << 20;
 inline constexpr size_t kMaxScriptTokens = 250'000;
 
-inline constexpr size_t kMaxNesting = 100;      // brackets, types, macro calls, imports and scripts
-inline constexpr size_t kMaxChain = 500;        // operators that feed one another
+inline constexpr size_t kMaxNesting = 100;        // brackets, types, macro calls, imports and scripts
+inline constexpr size_t kMaxChain = 500;          // operators that feed one another
 inline constexpr size_t kMaxScriptsRun = 10'000;  // by `run` and `exec`
-inline constexpr size_t kMaxFields = 10'000;    // in one relation, inner fields included
+inline constexpr size_t kMaxFields = 10'000;      // in one relation, inner fields included
 
 // A file, the text of -e, a line of the shell, or one expansion of a macro.
 class Script {

@@ -67,7 +67,8 @@ void Session::Obey(const Statement& statement) {
     if (const auto* split = std::get_if<syntax::Split>(&statement.is)) binder.Bind(*split);
     if (const auto* check = std::get_if<syntax::Assert>(&statement.is)) binder.Bind(*check, statement.at);
     if (const auto* store = std::get_if<syntax::Store>(&statement.is)) Store(*store, binder);
-    if (const auto* command = std::get_if<syntax::Command>(&statement.is)) Command(*command, statement.at, binder);
+    if (const auto* command = std::get_if<syntax::Command>(&statement.is))
+      Command(*command, statement.at, binder);
     if (const auto* define = std::get_if<syntax::Define>(&statement.is)) {
       definitions_.functions[define->name] = definitions_.Resolve(define->function);
     }
@@ -78,9 +79,10 @@ void Session::Obey(const Statement& statement) {
   }
 }
 
-Endpoint Session::EndpointOf(Endpoint::Use use, const Word& path, const std::optional<FunctionSpec>& function) const {
-  return {use, path, function ? definitions_.Resolve(*function) : FunctionSpec{{"PigStorage", path.at}, {}}, paths_,
-          store_};
+Endpoint Session::EndpointOf(Endpoint::Use use, const Word& path,
+                             const std::optional<FunctionSpec>& function) const {
+  return {use, path, function ? definitions_.Resolve(*function) : FunctionSpec{{"PigStorage", path.at}, {}},
+          paths_, store_};
 }
 
 Relation Session::Load(const syntax::Load& load) {
@@ -118,7 +120,8 @@ std::vector<std::string> Session::KnownNames() const {
   std::vector<std::string> names;
   for (const auto& [alias, relation] : definitions_.relations) {
     names.push_back(alias);
-    for (std::string& field : FieldNames(relation.schema.value_or(Schema()))) names.push_back(std::move(field));
+    for (std::string& field : FieldNames(relation.schema.value_or(Schema())))
+      names.push_back(std::move(field));
   }
   for (const auto& function : definitions_.functions) names.push_back(function.first);
   return names;

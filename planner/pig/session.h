@@ -2,9 +2,9 @@
 
 // Obeys statements, and remembers what they define.
 //
-// A script is first rehearsed: a copy of the session binds every statement and runs nothing, so that a mistake
-// in the last line shows before the first reads any data. Where the rehearsal would need the schema of data that
-// the script has yet to write, it passes over whatever depends on that.
+// A script is first rehearsed: a copy of the session binds every statement and runs nothing, so that a
+// mistake in the last line shows before the first reads any data. Where the rehearsal would need the schema
+// of data that the script has yet to write, it passes over whatever depends on that.
 
 #include <string>
 #include <vector>
@@ -51,7 +51,8 @@ class Session {
   };
   Expanded DryRun(const ScriptPtr& script);
 
-  // For the shell: whether `script` stops in the middle of a statement; its statements; and the running of one.
+  // For the shell: whether `script` stops in the middle of a statement; its statements; and the running of
+  // one.
   bool IsCutShort(const ScriptPtr& script) const;
   std::vector<Statement> Read(const ScriptPtr& script);
   void Obey(const Statement& statement);

@@ -3,9 +3,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <cstdlib>
 
-#include "exec/loaders/loaders.h"
 #include "planner/physical/execute.h"
 #include "planner/pig/file_commands.h"
 #include "planner/pig/lexer.h"
@@ -45,9 +43,10 @@ void Register(const std::vector<Word>& words) {
   if (words.empty()) throw Error("REGISTER needs a path");
   const std::string& path = words[0].text;
   // Piggybank's loaders and storers are built in.
-  if (words.size() == 1 && Lowered(path.substr(path.rfind('/') + 1)).find("piggybank") != std::string::npos) return;
-  throw words[0].at.Fail("REGISTER of '{}' is not supported: tenon runs no Java, Python or other code",
-                         Printable(path))
+  if (words.size() == 1 && Lowered(path.substr(path.rfind('/') + 1)).find("piggybank") != std::string::npos)
+    return;
+  throw words[0]
+      .at.Fail("REGISTER of '{}' is not supported: tenon runs no Java, Python or other code", Printable(path))
       .Note("only piggybank may be registered");
 }
 
@@ -94,7 +93,9 @@ void Session::SetProperty(const std::string& name, const std::string& value) {
   properties_[name] = value;
   if (name == "pig.import.search.path") macros_.SearchIn(value);
   if (name == "opt.multiquery" && EqualsIgnoringCase(value, "false")) options_.batch_stores = false;
-  if (name == "pig.datetime.default.tz") TimeZone::SetDefault(value);
+  if (name != "pig.datetime.default.tz") return;
+  const TimeZone zone(value);
+  if (running()) TimeZone::SetDefault(zone);
 }
 
 void Session::Set(const std::vector<Word>& words) {
@@ -135,7 +136,8 @@ void Session::RunOther(const syntax::Command& command) {
   if (scripts_.size() == kMaxNesting || std::ranges::count(scripts_, Paths::Place(path)) > 0) {
     throw Error("scripts run one another in a circle, or deeper than the limit of {}", kMaxNesting);
   }
-  if (++*scripts_run_ > kMaxScriptsRun) throw Error("more scripts are run than the limit of {}", kMaxScriptsRun);
+  if (++*scripts_run_ > kMaxScriptsRun)
+    throw Error("more scripts are run than the limit of {}", kMaxScriptsRun);
   const ScriptPtr script = parameters.Preprocess(ReadScript(path));
   outputs_.Flush();
   Session other = Copy(command.name == "explain" ? Mode::kExplain : options_.mode);

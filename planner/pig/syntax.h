@@ -17,31 +17,31 @@ namespace tenon::pig {
 // An expression as it was written.
 struct Term {
   enum class Kind : uint8_t {
-    kAbsent,     // the open end of a range, or a part that a CASE lacks
+    kAbsent,  // the open end of a range, or a part that a CASE lacks
     kNull,
-    kBoolean,    // `text` is "true" or "false"
-    kNumber,     // `text` has the sign and the suffix
+    kBoolean,  // `text` is "true" or "false"
+    kNumber,   // `text` has the sign and the suffix
     kString,
     kName,
-    kPosition,   // `text` is the digits
+    kPosition,  // `text` is the digits
     kStar,
-    kRange,      // first, last
-    kCall,       // `text` names the function
-    kTuple,      // these three hold their items; a map's alternate key and value
+    kRange,  // first, last
+    kCall,   // `text` names the function
+    kTuple,  // these three hold their items; a map's alternate key and value
     kBag,
     kMap,
-    kProject,    // a value, then the names or positions to take from it
-    kLookup,     // a map, then the key
-    kCast,       // to `type`
+    kProject,  // a value, then the names or positions to take from it
+    kLookup,   // a map, then the key
+    kCast,     // to `type`
     kNegate,
-    kBinary,     // arithmetic, a comparison or "matches": `text` is the symbol
-    kIn,         // a value, then the candidates
+    kBinary,  // arithmetic, a comparison or "matches": `text` is the symbol
+    kIn,      // a value, then the candidates
     kIsNull,
     kNot,
-    kAnd,        // these two hold a whole chain
+    kAnd,  // these two hold a whole chain
     kOr,
     kBincond,
-    kCase,       // subject, otherwise, then each WHEN and its THEN
+    kCase,  // subject, otherwise, then each WHEN and its THEN
   };
 
   Kind kind = Kind::kAbsent;

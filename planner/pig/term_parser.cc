@@ -11,13 +11,19 @@ namespace {
 
 using Kind = Term::Kind;
 
-constexpr std::array kPlainTypes = {Type::kBool,       Type::kInt,        Type::kLong,     Type::kFloat,
-                                    Type::kDouble,     Type::kText,       Type::kBytes,    Type::kDateTime,
+constexpr std::array kPlainTypes = {Type::kBool,       Type::kInt,       Type::kLong,  Type::kFloat,
+                                    Type::kDouble,     Type::kText,      Type::kBytes, Type::kDateTime,
                                     Type::kBigInteger, Type::kBigDecimal};
 
 // Each comparison's symbol, and its spelling as a word.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 7> kComparisons = {
-    {{"==", "EQ"}, {"!=", "NEQ"}, {"<", "LT"}, {"<=", "LTE"}, {">", "GT"}, {">=", "GTE"}, {"matches", "MATCHES"}}};
+    {{"==", "EQ"},
+     {"!=", "NEQ"},
+     {"<", "LT"},
+     {"<=", "LTE"},
+     {">", "GT"},
+     {">=", "GTE"},
+     {"matches", "MATCHES"}}};
 
 std::optional<Type> PlainType(const Token& token) {
   const auto* found = std::ranges::find_if(kPlainTypes, [&](Type type) { return token.Is(TypeName(type)); });
@@ -46,7 +52,8 @@ Term AsScalar(Term term) {
 }  // namespace
 
 TermParser::Nesting::Nesting(TermParser& parser) : depth_(parser.depth_) {
-  if (depth_ == kMaxNesting) throw parser.Peek().at.Fail("this is nested deeper than the limit of {}", depth_);
+  if (depth_ == kMaxNesting)
+    throw parser.Peek().at.Fail("this is nested deeper than the limit of {}", depth_);
   ++depth_;
 }
 
@@ -82,7 +89,8 @@ Error TermParser::Unexpected(std::string_view what) const {
   const Token& next = Peek();
   if (next.kind == Token::Kind::kEnd) return next.at.Fail("expected {}, but the statement ends", what);
   Error error = next.at.Fail("expected {}, not '{}'", what, Printable(next.text, 40));
-  if (next.Is("=") && std::ranges::count(tried_, "==") > 0) return std::move(error).Help("write == to compare");
+  if (next.Is("=") && std::ranges::count(tried_, "==") > 0)
+    return std::move(error).Help("write == to compare");
   if (next.kind != Token::Kind::kName) return error;
   if (Peek(1).Is("=") && at_ > 0) return std::move(error).Help("is a ';' missing before it?");
   std::vector<std::string> keywords;
@@ -95,7 +103,8 @@ Error TermParser::Unexpected(std::string_view what) const {
   return std::move(error).Help("did you mean {}?", *std::ranges::find_if(tried_, same));
 }
 
-Term TermParser::MakeOf(Kind kind, const Location& first, std::string text, std::vector<Term> operands) const {
+Term TermParser::MakeOf(Kind kind, const Location& first, std::string text,
+                        std::vector<Term> operands) const {
   Term term{.kind = kind, .at = Since(first), .text = std::move(text), .operands = std::move(operands)};
   for (const Term& operand : term.operands) term.depth = std::max<uint16_t>(term.depth, operand.depth + 1);
   if (term.depth > kMaxChain) {
@@ -189,7 +198,8 @@ Term TermParser::Arithmetic(std::string_view symbols, Term (TermParser::*operand
   Term left = (this->*operand)();
   while (Peek().kind == Token::Kind::kSymbol && Peek().text.find_first_of(symbols) == 0) {
     std::string symbol = Take().text;
-    left = Make(Kind::kBinary, first, std::move(symbol), AsScalar(std::move(left)), AsScalar((this->*operand)()));
+    left = Make(Kind::kBinary, first, std::move(symbol), AsScalar(std::move(left)),
+                AsScalar((this->*operand)()));
   }
   return left;
 }

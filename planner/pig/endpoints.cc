@@ -110,21 +110,22 @@ Endpoint::Endpoint(Use use, const Word& path, FunctionSpec function, const Paths
   }
 }
 
-Relation Endpoint::Load(const std::optional<Schema>& as) const {
-  const bool declared = as && !as->empty();
-  tenon::Load opened;
+Relation Endpoint::Load(std::optional<Schema> as) const {
+  if (as && as->empty()) as.reset();
+  TablePtr table;
   if (in_store_) {
-    opened.table = path_.at.Blaming([&] { return OpenStoredTable(*store_, local_[0]); });
-    opened.schema = declared ? *as : PigFields(opened.table->schema());
+    table = path_.at.Blaming([&] { return OpenStoredTable(*store_, local_[0]); });
+    if (!as) as = PigFields(table->schema());
   } else {
-    const LoadRequest request{
-        {function_.name.text, function_.arguments}, local_, declared ? as : std::nullopt};
-    opened = function_.name.at.Blaming(
-        [&] { return OpenLoad(request, [](std::string_view text) { return ParseSchema(text); }); });
+    const LoadRequest request{{function_.name.text, function_.arguments}, local_, as};
+    const auto parse_schema = [](std::string_view text) { return ParseSchema(text); };
+    auto opened = function_.name.at.Blaming([&] { return OpenLoad(request, parse_schema); });
+    table = std::move(opened.table);
+    as = std::move(opened.schema);
   }
-  Relation relation = opened.schema ? Conformed(opened.table, *opened.schema)
-                                    : Relation{std::make_shared<plan::Scan>(opened.table), std::nullopt};
-  relation.origins = {std::make_shared<const Origin>(Origin{path_.at, opened.table, places_})};
+  Relation relation =
+      as ? Conformed(table, *as) : Relation{std::make_shared<plan::Scan>(table), std::nullopt};
+  relation.origins = {std::make_shared<const Origin>(Origin{path_.at, table, places_})};
   return relation;
 }
 

@@ -27,7 +27,7 @@ class Endpoint {
   // For Paths::AnyOverlap. A stored relation has a place of its own, under the store's folder.
   const std::vector<std::string>& places() const { return places_; }
 
-  Relation Load(const std::optional<Schema>& as) const;
+  Relation Load(std::optional<Schema> as) const;
 
   // Throws if `relation` cannot be written this way, whatever the state of the disk.
   void CheckFit(const Relation& relation) const;

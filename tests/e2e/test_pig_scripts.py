@@ -1,0 +1,238 @@
+"""What surrounds the language: flags, parameters, macros, STOREs, paths, file commands and the store."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+LOAD = "A = LOAD 'in' AS (k:int, s:chararray);\n"
+ROWS = ["(1,a)", "(2,b)"]
+EXAMPLES = Path(__file__).resolve().parents[2] / "datasets" / "pig"
+
+
+@pytest.fixture
+def pig(tenon):
+    tenon.write("in", "1\ta\n2\tb\n")
+
+    def script(text, *flags, **options):
+        tenon.write("s.pig", text)
+        return tenon("-x", "local", *flags, "s.pig", **options)
+
+    return script
+
+
+def stored(folder):
+    assert (folder / "_SUCCESS").exists()
+    return "".join(part.read_text() for part in sorted(folder.glob("part*")))
+
+
+def constant(text):
+    return f"{LOAD}B = LIMIT A 1; C = FOREACH B GENERATE {text}; DUMP C;"
+
+
+@pytest.mark.parametrize(
+    "words",
+    [["s.pig"], ["run", "s.pig"], ["-f", "s.pig"], ["-Dmapred.x=1", "-4", "log", "-x", "tez_local", "s.pig"], ["-"]],
+)
+def test_ways_to_name_a_script(tenon, pig, words):
+    pig(LOAD + "DUMP A")
+    assert tenon(*words, stdin=LOAD + "DUMP A").lines == ROWS
+
+
+def test_text_after_e_needs_no_quoting(tenon, pig):
+    assert tenon("-e", "cat", "in").out == "1\ta\n2\tb\n"
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_scripts_as_editors_save_them(pig, line_end):
+    text = "\ufeff#!/usr/bin/pig\n%default n 1 -- it's $few\n" + LOAD + "B = FILTER A BY k > $n;\nDUMP B\n"
+    assert pig(text.replace("\n", line_end)).lines == ["(2,b)"]
+    assert pig((text + "DUMP Z\n").replace("\n", line_end), status=2).err.startswith("s.pig:6:6:")
+
+
+def test_utf16_is_named(pig):
+    assert "UTF-16" in pig(LOAD.encode("utf-16"), status=2).err
+
+
+def test_check_runs_nothing(tenon, pig):
+    script = f"%declare x `touch ran`\n{LOAD}STORE A INTO 'out$x'; rmf in; DUMP A; DESCRIBE A;"
+    result = pig(script, "-check")
+    assert (result.out, result.err) == ("", "s.pig syntax OK\n")
+    assert sorted(path.name for path in tenon.folder.iterdir()) == ["in", "s.pig"]
+    assert "'z'" in pig(LOAD + "B = ORDER A BY z;", "-check", status=2).err
+
+
+def test_dryrun_writes_scripts_that_run(tenon, pig):
+    macro = "DEFINE big(r) RETURNS o { t = FILTER $r BY k > $n; $o = FOREACH t GENERATE s; };\n"
+    assert pig(macro + LOAD + "B = big(A); STORE B INTO 'o$n'; DUMP B", "-dryrun", "-p", "n=1").out == ""
+    assert not (tenon.folder / "o1").exists()
+    assert "INTO 'o1'" in (tenon.folder / "s.pig.substituted").read_text()
+    assert "macro_big_t_0 = FILTER A BY k > 1;" in (tenon.folder / "s.pig.expanded").read_text()
+    assert tenon("run", "s.pig.expanded").lines == ["(b)"]
+
+
+def test_explain_prints_plans_and_stores_nothing(tenon, pig):
+    script = LOAD + "B = A; J = JOIN A BY k, B BY k USING 'replicated'; STORE J INTO 'out';"
+    assert "replicated" in pig(script, "--explain").out.lower()
+    assert "replicated" in tenon("-e", "explain -script s.pig").out.lower()
+    assert not (tenon.folder / "out").exists()
+    assert "replicated" in pig(script + "EXPLAIN J;").out.lower()
+
+
+def test_parameters(tenon, pig):
+    tenon.write("params", "# a comment\r\nbase = 'it is' # another\r\nlong = $base so\r\n")
+    script = "%declare n 10;\n%declare RE '\\\\\\\\d'\n" + constant("'$long', $n, '\\$n ${n}th', '$RE', $column")
+    assert pig(script, "-m", "params", "-p", "column=\\$1").lines == ["(it is so,10,$n 10th,\\d,a)"]
+
+
+def test_backticks_of_the_author_run(pig):
+    script = "%declare day `echo $prefix-01 | tr a-z A-Z`\n%default prefix `false`\n" + constant("'$day'")
+    assert pig(script, "-p", "prefix=jan").lines == ["(JAN-01)"]
+    assert "failed" in pig("%declare x `false`", status=2).err
+
+
+@pytest.mark.parametrize(
+    "script, value",
+    [
+        ("%declare x `echo $p`", "a; touch ran"),
+        ("%declare x `bash -c \"echo '$p'\"`", "a'; touch 'ran"),
+        ("%declare q 'a$p'\n%declare x `echo $q`", "$(touch ran)"),
+        ("%declare x `$p`", "touch ran"),
+        ("%declare x `sh -c '$p'`", "touch ran"),
+        ("%declare d `cat data`\n%declare x `echo $d`", "unused"),
+        ("$p", "%declare x `touch ran`"),
+        ("$p", "sh touch ran"),
+        ("$p m();", "DEFINE m() RETURNS void { %declare x `touch ran` };"),
+    ],
+)
+def test_foreign_text_never_runs(tenon, pig, script, value):
+    tenon.write("data", "a; touch ran")
+    pig(script, "-p", f"p={value}", status=2)
+    assert not (tenon.folder / "ran").exists()
+
+
+def test_backticks_in_a_parameter_are_text(tenon, pig):
+    assert pig("%declare q $p\n" + constant("'$q'"), "-p", "p=`touch ran`").lines == ["(`touch ran`)"]
+    assert not (tenon.folder / "ran").exists()
+
+
+def test_macros(tenon, pig):
+    tenon.write("lib/one.macro", "IMPORT 'two.macro';\nDEFINE keep(r, to) RETURNS void { STORE $r INTO '$to'; }")
+    tenon.write(
+        "lib/two.macro",
+        "IMPORT 'one.macro';\nDEFINE pair(r) RETURNS o {\n t = FILTER $r BY s != '}';\n $o = JOIN $r BY k, t BY k; }",
+    )
+    script = "SET pig.import.search.path 'lib';\nIMPORT 'one.macro';" + LOAD + "t = LIMIT A 1; J = pair(A);"
+    result = pig(script + "keep(J, 'out'); DESCRIBE J; DUMP t;")
+    schema = "J: {A::k: int,A::s: chararray,macro_pair_t_0::k: int,macro_pair_t_0::s: chararray}"
+    assert result.lines == [schema, "(1,a)"]
+    assert sorted(stored(tenon.folder / "out").splitlines()) == ["1\ta\t1\ta", "2\tb\t2\tb"]
+
+    err = pig(script + "\nK = pair(J);", status=2).err
+    assert err.startswith("lib/two.macro:3:")
+    assert "in the macro 'pair', called at s.pig:4:5" in err
+    assert "takes 1 argument, not 0" in pig(script + "K = pair();", status=2).err
+    assert "calls itself" in pig("DEFINE m() RETURNS void { m(); } m();", status=2).err
+
+
+def test_run_shares_aliases_and_exec_does_not(tenon, pig):
+    tenon.write("part.pig", "B = FILTER A BY k == $k;")
+    assert pig(LOAD + "run -param k=2 part.pig\nDUMP B").lines == ["(2,b)"]
+    assert "no relation 'A'" in pig(LOAD + "exec -param k=2 part.pig", status=2).err
+    assert "circle" in pig("run s.pig", status=2).err
+
+
+def test_stores_share_their_work(tenon, pig):
+    script = "A = LOAD '/dev/stdin'; B = FOREACH A GENERATE RANDOM(); STORE B INTO 'x'; STORE B INTO 'y';"
+    pig(script, stdin="row\n" * 100)
+    assert len(stored(tenon.folder / "x").split()) == 100
+    assert stored(tenon.folder / "x") == stored(tenon.folder / "y")
+    assert "an earlier statement has read it" in pig("rmf x y;" + script, "-M", stdin="row\n", status=2).err
+
+
+def test_a_load_sees_what_the_script_stored(pig):
+    script = LOAD + "STORE A INTO 'x' USING PigStorage(',', '-schema'); B = LOAD 'x' USING PigStorage(',');"
+    assert pig(script + "C = FOREACH B GENERATE k * 2; STORE C INTO 'y'; D = LOAD 'y/p*'; DUMP D").lines == [
+        "(2)",
+        "(4)",
+    ]
+
+
+def test_an_existing_output_stops_every_store_of_its_job(tenon, pig):
+    tenon.write("taken/file", "mine")
+    assert "taken" in pig(LOAD + "STORE A INTO 'free'; STORE A INTO 'taken';", status=2).err
+    assert not (tenon.folder / "free").exists()
+
+
+@pytest.mark.parametrize("flags, kept", [([], ["first", "last"]), (["-F"], ["first"])])
+def test_a_failed_store(tenon, pig, flags, kept):
+    script = LOAD + "B = LOAD 'gone'; STORE A INTO 'first'; STORE B INTO 'bad'; STORE A INTO 'last'; rmf in"
+    assert pig(script, *flags, status=2).err.count("error:") == 1
+    assert sorted(path.name for path in tenon.folder.iterdir()) == sorted([*kept, "in", "s.pig"])
+
+
+def test_mounts(tenon, pig):
+    tenon.write("cluster/data/in", "1\ta\n")
+    script = "A = LOAD 'hdfs://localhost:9000/data/in'; STORE A INTO '/user/me/out'; cat /user/me/out"
+    assert "--mount hdfs://localhost:9000=DIR" in pig(script, status=2).err
+    assert pig(script, "--mount", "hdfs://localhost:9000=cluster", "--mount", "/user/me/=home").out == "1\ta\n"
+    assert stored(tenon.folder / "home/out") == "1\ta\n"
+    assert "--mount" in pig(script, "--mount", "hdfs://localhost:900=cluster", status=2).err
+    assert pig(f"A = LOAD 'file://{tenon.folder}/in'; DUMP A").lines == ROWS
+
+
+def test_file_commands(tenon, pig):
+    script = """mkdir d/e
+        cp in d; fs -cp in d/two
+        fs -touchz d/e/flag
+        mv d/two d/e/moved
+        fs -getmerge d merged
+        cd d
+        A = LOAD 'in'; DUMP A
+        fs -rm -r -f e/fl* nothing
+        ls e
+        pwd"""
+    here = f"file:{tenon.folder}/d"
+    assert pig(script).lines == [*ROWS, f"{here}/e/moved<r 1>\t8", here]
+    assert (tenon.folder / "merged").read_text() == "1\ta\n2\tb\n" * 2
+    assert "no file or folder" in pig("rm nothing", status=2).err
+    assert "already exists" in pig("mv merged in", status=2).err
+    assert "not empty" in pig("fs -rm d", status=2).err
+    assert "inside itself" in pig("cp d d/e", status=2).err
+
+
+def test_rmf_spares_the_current_folder(tenon, pig):
+    assert "will not remove" in pig("rmf ./$out", "-p", "out=", status=2).err
+    assert (tenon.folder / "in").exists()
+
+
+def test_the_default_time_zone(pig):
+    script = "SET pig.datetime.default.tz '+02:00';\n" + constant("ToDate('2020-01-01')")
+    assert pig(script).lines == ["(2020-01-01T00:00:00.000+02:00)"]
+
+
+def test_tenon_storage(tenon, pig):
+    tenon.write("people.csv", "id,name,age\n1,Ada,36\n2,,41\n")
+    tenon("load", "people", "people.csv", "--key", "id", "--types", "age:int")
+    script = """P = LOAD 'people' USING TenonStorage(); DESCRIBE P;
+        J = JOIN P BY id, A BY k; K = FOREACH J GENERATE k, name, age + 1 AS next, '' AS blank;
+        STORE K INTO 'joined' USING TenonStorage('k'{});
+        L = LOAD 'joined' USING TenonStorage(); DESCRIBE L; M = FILTER L BY blank IS NULL; DUMP M"""
+    assert pig(LOAD + script.format("")).lines == [
+        "P: {id: bytearray,name: bytearray,age: int}",
+        "L: {k: int,name: bytearray,next: int,blank: chararray}",
+        "(1,Ada,37,)",
+        "(2,,42,)",
+    ]
+    assert tenon("get", "@joined", "2").lines == ["k,name,next,blank", "2,,42,"]
+    assert "'-append' or '-replace'" in pig(LOAD + script.format(""), status=2).err
+    assert len(pig(LOAD + script.format(", '-append'")).lines) == 2 + 4
+    assert len(pig(LOAD + script.format(", '-replace'")).lines) == 2 + 2
+
+
+@pytest.mark.parametrize("script", sorted(EXAMPLES.glob("*.pig")), ids=lambda path: path.stem)
+def test_examples(tenon, script):
+    shutil.copytree(EXAMPLES, tenon.folder, dirs_exist_ok=True)
+    promised = [line[5:] for line in script.read_text().splitlines() if line.startswith("--   (")]
+    assert promised
+    assert tenon(script.name).lines == promised

@@ -356,7 +356,7 @@ std::vector<std::string> SplitLocations(std::string_view locations) {
   return paths;
 }
 
-LoadedTable OpenLoad(const LoadRequest& request, SchemaParser parse_schema) {
+OpenedLoad OpenLoad(const LoadRequest& request, SchemaParser parse_schema) {
   const StorageFunction& function = FunctionOf(request.call);
   if (function.load == nullptr)
     throw Error("{} can only store", function.name).Help("load with PigStorage or JsonLoader");

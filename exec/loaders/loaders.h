@@ -31,7 +31,7 @@ struct LoadRequest {
   std::optional<Schema> schema;    // the AS clause
 };
 
-struct LoadedTable {
+struct OpenedLoad {
   // If `schema` is set, the table has a column for each of its fields. A column's type is the field's, or
   // else the binder must cast it: most loaders give kBytes. Without a schema the table has one kTuple column,
   // which holds each row at its own width.
@@ -44,7 +44,7 @@ struct LoadedTable {
 // Checks the call, and reads a stored schema if there is one by now. The table looks for its files only when
 // it is estimated or scanned, so an earlier STORE may yet write them. `parse_schema` reads "a:int,
 // b:chararray".
-LoadedTable OpenLoad(const LoadRequest& request, FunctionRef<Schema(std::string_view)> parse_schema);
+OpenedLoad OpenLoad(const LoadRequest& request, FunctionRef<Schema(std::string_view)> parse_schema);
 
 // Whether a STORE with this call leaves a schema for later LOADs to find.
 bool StoresSchema(const StorageCall& call);

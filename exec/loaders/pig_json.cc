@@ -69,7 +69,7 @@ class JsonLineParser {
         stack_.push_back(Value::Text(arena_->Copy(entry.unescaped_key())));
         PushMapValue(entry.value(), field);
       }
-      result = MakeNested(Type::kMap, std::span(stack_).subspan(base), *arena_);
+      result = MakePigMap(std::span(stack_).subspan(base), *arena_);
     } else {
       result = ReadScalar(value, field);
     }

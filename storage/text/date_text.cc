@@ -1,13 +1,10 @@
 #include "storage/text/date_text.h"
 
-#include <cctz/civil_time.h>
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 
 #include "storage/text/ascii.h"
+#include "storage/text/calendar.h"
 
 namespace tenon {
 namespace {
@@ -18,8 +15,6 @@ constexpr const char* kNotADate =
     "write dates like 2024-01-31 or 2024-01-31T09:30:00Z; if this stands for no value, give it with --null";
 constexpr const char* kNoSuchTime =
     "there is no such time of day; write it like 09:30:00 or 09:30:00.250+01:00";
-constexpr cctz::civil_day kEpoch(1970, 1, 1);
-constexpr int64_t kDayMilliseconds = 86'400'000;
 
 struct Digits {
   int value = 0;
@@ -82,9 +77,9 @@ DatePart TakeDatePart(Cursor& cursor) {
 }
 
 const char* DaysOf(int year, int month, int day, int64_t& days) {
-  const cctz::civil_day date(year, month, day);  // carries 31 April over into May
-  if (date.month() != month || date.day() != day) return "the calendar has no such day";
-  days = date - kEpoch;
+  const CivilTime date{.year = year, .month = month, .day = day};
+  if (!date.IsValid()) return "the calendar has no such day";
+  days = date.Days();
   return nullptr;
 }
 
@@ -137,7 +132,7 @@ const char* TakeTimeOfDay(Cursor& cursor, int64_t& milliseconds) {
   return nullptr;
 }
 
-const char* TakeOffset(Cursor& cursor, int32_t& seconds) {
+const char* TakeZone(Cursor& cursor, int32_t& seconds) {
   if (!cursor.Take("z") && !cursor.Take("utc")) cursor.Take("gmt");
   if (const char sign = cursor.TakeOneOf("+-")) {
     const Digits hours = cursor.TakeDigits(2);
@@ -160,11 +155,11 @@ const char* ParseDate(Type type, std::string_view text, Order order, Value& valu
   if (!cursor.done()) {
     if (!cursor.Take(", ") && cursor.TakeOneOf("Tt ") == 0) return kNotADate;
     if (const char* cause = TakeTimeOfDay(cursor, milliseconds)) return cause;
-    if (const char* cause = TakeOffset(cursor, offset_seconds)) return cause;
+    if (const char* cause = TakeZone(cursor, offset_seconds)) return cause;
   }
   if (type == Type::kDateTime) {
-    value = Value::DateTime(days * kDayMilliseconds + milliseconds - offset_seconds * int64_t{1000},
-                            offset_seconds);
+    value =
+        Value::DateTime(days * kMillisPerDay + milliseconds - offset_seconds * int64_t{1000}, offset_seconds);
   } else if (milliseconds == 0 && offset_seconds == 0) {
     value = Value::OfInteger(type, days);
   } else {
@@ -174,21 +169,12 @@ const char* ParseDate(Type type, std::string_view text, Order order, Value& valu
 }
 
 char* PrintDate(Value value, char* to) {
-  const auto print_day = [&](cctz::civil_day day) {
-    return fmt::format_to(to, "{:04}-{:02}-{:02}", day.year(), day.month(), day.day());
-  };
-  if (value.type() == Type::kDate) return print_day(kEpoch + value.integer());
-
-  const int64_t milliseconds = (value.integer() % 1000 + 1000) % 1000;
-  const int32_t offset = value.offset_seconds();
-  const cctz::civil_second time =
-      cctz::civil_second(kEpoch) + (value.integer() - milliseconds) / 1000 + offset;
-  to = fmt::format_to(print_day(cctz::civil_day(time)), "T{:02}:{:02}:{:02}", time.hour(), time.minute(),
-                      time.second());
-  if (milliseconds != 0) to = fmt::format_to(to, ".{:03}", milliseconds);
-  if (offset == 0) return Store(to, 'Z');
-  return fmt::format_to(to, "{}{:02}:{:02}", offset < 0 ? '-' : '+', std::abs(offset) / 3600,
-                        std::abs(offset) / 60 % 60);
+  if (value.type() == Type::kDate) return PutIsoDate(to, value.integer());
+  char* const end = PutIsoDateTime(to, value);
+  char* const fraction = std::find(to, end, '.');
+  constexpr std::string_view kNoFraction = ".000";
+  if (!std::string_view(fraction, end).starts_with(kNoFraction)) return end;
+  return std::copy(fraction + kNoFraction.size(), end, fraction);
 }
 
 }  // namespace tenon

@@ -10,7 +10,7 @@ namespace tenon {
 // in UTC.
 const char* ParseDate(Type type, std::string_view text, Spelling::DateOrder order, Value& value);
 
-// ISO 8601, with milliseconds only if there are any. Needs 48 bytes at `to`, and returns the end.
+// ISO 8601, with milliseconds only if there are any. Needs kMaxIsoChars at `to`, and returns the end.
 char* PrintDate(Value value, char* to);
 
 }  // namespace tenon

@@ -146,22 +146,23 @@ class NestedParser {
 
   // These three start after the opening bracket.
   Value ReadTuple(const Schema& fields) {
-    std::vector<Value> values;
-    values.reserve(fields.size());
+    const size_t start = packed_.size();
     for (const Field& field : fields) {
       const std::string_view stop = &field == &fields.back() ? ")" : ",";
       const bool nested = IsNested(field.type) && !rest_.starts_with(stop);
       const Value inner = nested ? Read(field) : Value();
       const Text text = TakeUntil(stop);
       if (!text || (nested && inner.is_null())) return {};
-      values.push_back(nested ? inner : Convert(*text, field));
+      AppendPacked(packed_, nested ? inner : Convert(*text, field));
     }
-    while (fields.empty() && (values.empty() || stop_ == ',')) {
+    while (fields.empty() && (packed_.size() == start || stop_ == ',')) {
       const Text text = TakeBalancedUntil(')');
       if (!text) return {};
-      values.push_back(Value::Bytes(*text));
+      AppendPacked(packed_, Value::Bytes(*text));
     }
-    return MakeNested(Type::kTuple, values, arena_);
+    const std::string_view tuple = arena_.Copy(std::string_view(packed_).substr(start));
+    packed_.resize(start);
+    return Value::OfBytes(Type::kTuple, tuple);
   }
 
   Value ReadBag(const Schema& fields) {
@@ -191,6 +192,7 @@ class NestedParser {
 
   std::string_view rest_;
   char stop_ = 0;
+  std::string packed_;  // the fields of the tuples being read, outermost first
   Arena& arena_;
   uint64_t* discarded_;
 };
@@ -263,22 +265,21 @@ Value ParsePigValue(std::string_view text, const Field& field, Arena& arena, uin
 Value MakePigMap(std::span<const Value> items, Arena& arena) {
   struct Entry {
     uint32_t hash;
-    std::string_view key;
-    size_t arrival;
-    Value value;
+    uint32_t key;  // both are positions in `items`
+    uint32_t value;
   };
   std::vector<Entry> entries;
   entries.reserve(items.size() / 2);
-  for (size_t at = 0; at + 1 < items.size(); at += 2) {
+  for (uint32_t at = 0; at + 1 < items.size(); at += 2) {
     const uint32_t hash = JavaHash(items[at].bytes());
-    entries.push_back({hash ^ (hash >> 16), items[at].bytes(), at, items[at + 1]});
+    entries.push_back({hash ^ (hash >> 16), at, at + 1});
   }
 
   std::ranges::sort(entries, {},
-                    [](const Entry& entry) { return std::tie(entry.hash, entry.key, entry.arrival); });
+                    [&](Entry entry) { return std::tuple(entry.hash, items[entry.key].bytes(), entry.key); });
   size_t distinct = 0;
-  for (const Entry& entry : entries) {
-    if (distinct > 0 && entries[distinct - 1].key == entry.key) {
+  for (const Entry entry : entries) {
+    if (distinct > 0 && items[entries[distinct - 1].key].bytes() == items[entry.key].bytes()) {
       entries[distinct - 1].value = entry.value;
     } else {
       entries[distinct++] = entry;
@@ -290,13 +291,13 @@ Value MakePigMap(std::span<const Value> items, Arena& arena) {
   size_t buckets = 16;
   while (distinct > buckets / 4 * 3) buckets *= 2;
   std::ranges::sort(entries, {},
-                    [&](const Entry& entry) { return std::pair(entry.hash % buckets, entry.arrival); });
+                    [&](Entry entry) { return std::pair(entry.hash & (buckets - 1), entry.key); });
 
   size_t size = 0;
-  for (const Entry& entry : entries) size += PackedSize(Value::Text(entry.key)) + PackedSize(entry.value);
+  for (const Entry entry : entries) size += PackedSize(items[entry.key]) + PackedSize(items[entry.value]);
   char* const start = arena.Allocate(size);
   char* to = start;
-  for (const Entry& entry : entries) to = Pack(Pack(to, Value::Text(entry.key)), entry.value);
+  for (const Entry entry : entries) to = Pack(Pack(to, items[entry.key]), items[entry.value]);
   return Value::OfBytes(Type::kMap, {start, size});
 }
 

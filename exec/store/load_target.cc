@@ -10,6 +10,7 @@
 #include "storage/base/words.h"
 #include "storage/text/column_names.h"
 #include "storage/text/declared_type.h"
+#include "storage/text/pig_text.h"
 
 namespace tenon {
 namespace {
@@ -31,49 +32,58 @@ size_t LoadsToAbsorb(std::span<const StoredLoad> loads) {
   return count;
 }
 
-Error NestedColumn(std::string_view relation, std::string_view column, Type type) {
-  return Error("cannot store column '{}' in @{}: it holds a {}", Printable(column), relation, TypeName(type))
-      .Help("the store holds flat rows: FLATTEN it, or turn it into text first");
-}
-
-// The rows as the store keeps them. As in delimited text, an empty string is a null, so that an empty key
-// matches nothing wherever it came from.
+// The rows as the store keeps them, which is as a delimited file would: an empty string is a null, and
+// whatever Pig has put in an untyped column is text. So keys match alike, wherever they came from.
 class StorableRows final : public Source {
  public:
-  StorableRows(Context& context, SourcePtr input, const LoadSpec& spec, std::atomic<uint64_t>& count)
-      : context_(context), input_(std::move(input)), spec_(spec), count_(count) {}
+  // `types` are those under which the columns are stored.
+  StorableRows(Context& context, SourcePtr input, std::vector<Type> types, std::atomic<uint64_t>& count)
+      : context_(context), input_(std::move(input)), types_(std::move(types)), count_(count) {}
 
   Demand Produce(Sink out) override {
-    PerWorker<BatchBuffer> copies(context_.executor());
+    PerWorker<Copy> copies(context_.executor());
     return input_->Produce([&](Worker& worker, const Batch& batch) {
       count_ += batch.rows;
-      bool odd = false;
-      for (size_t column = 0; column < batch.columns.size(); ++column) {
-        if (!IsString(spec_.schema[column].type)) continue;
-        for (const Value cell : batch.column(column)) odd |= IsEmptyString(cell) || IsNested(cell.type());
-      }
-      return out(worker, odd ? Mend(batch, copies[worker]) : batch);
+      return out(worker, Storable(batch) ? batch : Mend(batch, copies[worker]));
     });
   }
 
  private:
-  static bool IsEmptyString(Value cell) { return cell.bytes().empty() && IsString(cell.type()); }
+  struct Copy {
+    BatchBuffer cells;
+    Arena text;
+  };
 
-  Batch Mend(const Batch& batch, BatchBuffer& copy) const {
-    copy.Reserve(batch.columns.size(), batch.rows);
-    for (size_t column = 0; column < batch.columns.size(); ++column) {
-      Value* to = copy.column(column);
-      for (const Value cell : batch.column(column)) {
-        if (IsNested(cell.type())) throw NestedColumn(spec_.name, spec_.schema[column].name, cell.type());
-        *to++ = IsEmptyString(cell) ? Value() : cell;
+  bool Storable(const Batch& batch) const {
+    for (size_t column = 0; column < types_.size(); ++column) {
+      const Type type = types_[column];
+      const auto fits = [=](Value cell) {
+        return (cell.type() == type && !cell.bytes().empty()) || cell.is_null();
+      };
+      if (IsString(type) && !std::ranges::all_of(batch.column(column), fits)) return false;
+    }
+    return true;
+  }
+
+  Batch Mend(const Batch& batch, Copy& copy) const {
+    copy.cells.Reserve(types_.size(), batch.rows);
+    copy.text.Reset();
+    for (size_t column = 0; column < types_.size(); ++column) {
+      Value* to = copy.cells.column(column);
+      for (Value cell : batch.column(column)) {
+        if (IsString(types_[column]) && !cell.is_null()) {
+          const std::string_view text = IsString(cell.type()) ? cell.bytes() : copy.text.Copy(PigText(cell));
+          cell = text.empty() ? Value() : Value::OfBytes(types_[column], text);
+        }
+        *to++ = cell;
       }
     }
-    return copy.First(batch.rows);
+    return copy.cells.First(batch.rows);
   }
 
   Context& context_;
   SourcePtr input_;
-  const LoadSpec& spec_;
+  std::vector<Type> types_;
   std::atomic<uint64_t>& count_;
 };
 
@@ -96,10 +106,10 @@ class LoadTarget final : public Target {
     } else {
       relation_ = {.name = spec_.name};
       for (const Field& field : spec_.schema) {
+        columns_.push_back(static_cast<uint32_t>(columns_.size()));
         relation_.schema.push_back({field.name, field.type == Type::kNull ? Type::kBytes : field.type});
       }
       relation_.key = KeyOn(relation_.schema, spec_.key);
-      columns_ = FirstColumns(spec_.schema.size());
     }
   }
 
@@ -116,13 +126,14 @@ class LoadTarget final : public Target {
       const auto loads = std::span(snapshot_->relation().loads).last(absorbed);
       const size_t merge_bytes = std::min(MergeBytes(context.settings(), loads), sort_bytes / 2);
       sort_bytes -= merge_bytes;
-      inputs.push_back(MergeLoads(context, snapshot_, loads, FirstColumns(columns_.size()), merge_bytes));
+      inputs.push_back(MergeLoads(context, snapshot_, loads, snapshot_->AllColumns(), merge_bytes));
     }
     KeySpec key = relation_.key;
     for (KeyPart& part : key) part.column = columns_[part.column];
-    inputs.push_back(ExternalSort(context,
-                                  std::make_unique<StorableRows>(context, std::move(rows), spec_, rows_),
-                                  std::move(key), columns_, sort_bytes));
+    std::vector<Type> types(columns_.size());
+    for (size_t i = 0; i < columns_.size(); ++i) types[columns_[i]] = relation_.schema[i].type;
+    rows = std::make_unique<StorableRows>(context, std::move(rows), std::move(types), rows_);
+    inputs.push_back(ExternalSort(context, std::move(rows), key, columns_, sort_bytes));
     files_ = WriteLoad(context, *writer_,
                        MergeInputs(std::move(inputs), context.settings().BatchRows(columns_.size())),
                        absorbed, relation_);
@@ -142,7 +153,11 @@ class LoadTarget final : public Target {
     if (spec_.schema.empty()) throw Error("cannot store @{}: its rows have no columns", spec_.name);
     std::set<std::string_view> names;
     for (const Field& field : spec_.schema) {
-      if (IsNested(field.type)) throw NestedColumn(spec_.name, field.name, field.type);
+      if (IsNested(field.type)) {
+        throw Error("cannot store column '{}' in @{}: it is a {}", Printable(field.name), spec_.name,
+                    TypeName(field.type))
+            .Help("the store holds flat rows: FLATTEN it, or turn it into text first");
+      }
       if (!names.insert(field.name).second) {
         throw Error("cannot store @{}: two columns are named '{}'", spec_.name, Printable(field.name))
             .Help("give each column a name of its own");

@@ -35,8 +35,8 @@ struct LoadSpec {
   std::string other_modes = "add --append to add rows to it, or --replace to start it anew";
 };
 
-// Sorts rows into the store, where an empty string becomes a null. Commit publishes them in one atomic step;
-// until then nothing shows.
+// Sorts rows into the store, where an empty string becomes a null, and an untyped column holds only text.
+// Commit publishes them in one atomic step; until then nothing shows.
 //
 // Making it waits for the store's writer lock, which it holds until it commits or is destroyed, and throws if
 // `spec` does not fit the store. The rows may come from the relation itself.

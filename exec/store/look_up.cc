@@ -6,6 +6,7 @@
 #include "exec/store/load_target.h"
 #include "exec/store/stored_input.h"
 #include "storage/base/words.h"
+#include "storage/store/load_cursor.h"
 #include "storage/text/declared_type.h"
 
 namespace tenon {
@@ -57,15 +58,14 @@ KeyRange RangeOf(const Relation& relation, std::span<const std::string_view> par
 
 class RangeScan final : public Source {
  public:
-  RangeScan(Context& context, const Snapshot& snapshot, std::span<const KeyRange> ranges,
-            const ScanSpec& spec)
-      : context_(context), snapshot_(snapshot), ranges_(ranges), columns_(ColumnsOf(spec)) {}
+  RangeScan(Context& context, const Snapshot& snapshot, std::span<const KeyRange> ranges, ScanSpec spec)
+      : context_(context), snapshot_(snapshot), ranges_(ranges), spec_(std::move(spec)) {}
 
   Demand Produce(Sink out) override {
-    const size_t batch_rows = context_.settings().BatchRows(columns_.size());
+    const size_t batch_rows = context_.settings().BatchRows(spec_.columns.size());
     return context_.executor().ForEach(ranges_.size(), [&](Worker& worker, size_t range) {
       for (const StoredLoad& load : snapshot_.relation().loads) {
-        LoadCursor cursor(snapshot_, load, columns_, ranges_[range], batch_rows);
+        LoadCursor cursor(snapshot_, load, spec_, ranges_[range], batch_rows);
         for (KeyedBatch rows = cursor.Next(); rows.batch.rows > 0; rows = cursor.Next()) {
           worker.CheckCancelled();
           if (out(worker, rows.batch) == Demand::kEnough) return Demand::kEnough;
@@ -79,7 +79,7 @@ class RangeScan final : public Source {
   Context& context_;
   const Snapshot& snapshot_;
   std::span<const KeyRange> ranges_;
-  std::vector<uint32_t> columns_;
+  ScanSpec spec_;
 };
 
 class RangeTable final : public Table {

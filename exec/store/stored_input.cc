@@ -6,6 +6,7 @@
 #include "exec/sort/external_sort.h"
 #include "exec/store/merged_input.h"
 #include "storage/store/layout.h"
+#include "storage/store/load_cursor.h"
 
 namespace tenon {
 namespace {
@@ -17,9 +18,8 @@ uint64_t TextBytesOf(const StoredLoad& load, size_t rows) {
 
 class ChunkScan final : public Source {
  public:
-  ChunkScan(Context& context, SnapshotPtr snapshot, std::span<const StoredLoad> loads,
-            std::vector<uint32_t> columns)
-      : context_(context), snapshot_(std::move(snapshot)), loads_(loads), columns_(std::move(columns)) {
+  ChunkScan(Context& context, SnapshotPtr snapshot, std::span<const StoredLoad> loads, ScanSpec spec)
+      : context_(context), snapshot_(std::move(snapshot)), loads_(loads), spec_(std::move(spec)) {
     for (const StoredLoad& load : loads_) context_.progress().input_total += load.text_bytes;
   }
 
@@ -32,16 +32,16 @@ class ChunkScan final : public Source {
 
  private:
   struct Lane {
-    Lane(const Snapshot& snapshot, std::span<const uint32_t> columns) : decoder(snapshot, columns) {}
+    Lane(const Snapshot& snapshot, const ScanSpec& spec)
+        : reader(snapshot, spec, ChunkReader::Keys::kUnwanted) {}
 
-    StoredDecoder decoder;
+    ChunkReader reader;
     std::string chunk;
-    std::vector<const Value*> slice;
   };
 
   Demand ProduceLoad(const StoredLoad& load, Sink out) {
-    const size_t batch_rows = context_.settings().BatchRows(columns_.size());
-    PerWorker<Lane> lanes(context_.executor(), *snapshot_, columns_);
+    const size_t batch_rows = context_.settings().BatchRows(spec_.columns.size());
+    PerWorker<Lane> lanes(context_.executor(), *snapshot_, spec_);
     Database::Iterator chunks = snapshot_->Chunks(load);
     uint64_t claimed = 0;
     const auto claim = [&](Worker& worker) {
@@ -54,11 +54,11 @@ class ChunkScan final : public Source {
     };
     return context_.executor().Run(claim, [&](Worker& worker) {
       Lane& lane = lanes[worker];
-      const Batch rows = lane.decoder.Decode(lane.chunk);
-      context_.progress().input_done += TextBytesOf(load, rows.rows);
-      for (size_t first = 0; first < rows.rows; first += batch_rows) {
+      const size_t rows = lane.reader.Decode(lane.chunk);
+      context_.progress().input_done += TextBytesOf(load, rows);
+      for (size_t first = 0; first < rows; first += batch_rows) {
         worker.CheckCancelled();
-        const Batch batch = Slice(rows, first, std::min(batch_rows, rows.rows - first), lane.slice);
+        const Batch batch = lane.reader.Rows(first, std::min(batch_rows, rows - first));
         if (out(worker, batch) == Demand::kEnough) return Demand::kEnough;
       }
       return Demand::kMore;
@@ -68,16 +68,16 @@ class ChunkScan final : public Source {
   Context& context_;
   SnapshotPtr snapshot_;
   std::span<const StoredLoad> loads_;
-  std::vector<uint32_t> columns_;
+  ScanSpec spec_;
 };
 
 class LoadInput final : public SortedInput {
  public:
-  LoadInput(Context& context, SnapshotPtr snapshot, const StoredLoad& load, std::vector<uint32_t> columns)
+  LoadInput(Context& context, SnapshotPtr snapshot, const StoredLoad& load, ScanSpec spec)
       : context_(context),
         snapshot_(std::move(snapshot)),
         load_(load),
-        columns_(std::move(columns)),
+        spec_(std::move(spec)),
         memory_(context.budget()) {
     context_.progress().input_total += load.text_bytes;
   }
@@ -101,8 +101,8 @@ class LoadInput final : public SortedInput {
    public:
     Cursor(const LoadInput& input, const KeyRange& range)
         : input_(input),
-          rows_(*input.snapshot_, input.load_, input.columns_, range,
-                input.context_.settings().BatchRows(input.columns_.size())) {}
+          rows_(*input.snapshot_, input.load_, input.spec_, range,
+                input.context_.settings().BatchRows(input.spec_.columns.size())) {}
 
     KeyedBatch Next() override {
       const KeyedBatch rows = rows_.Next();
@@ -120,56 +120,41 @@ class LoadInput final : public SortedInput {
   Context& context_;
   SnapshotPtr snapshot_;
   const StoredLoad& load_;
-  std::vector<uint32_t> columns_;
+  ScanSpec spec_;
   Reservation memory_;
 };
 
 }  // namespace
 
 SourcePtr ScanLoads(Context& context, SnapshotPtr snapshot, std::span<const StoredLoad> loads,
-                    std::vector<uint32_t> columns) {
-  return std::make_unique<ChunkScan>(context, std::move(snapshot), loads, std::move(columns));
+                    ScanSpec spec) {
+  return std::make_unique<ChunkScan>(context, std::move(snapshot), loads, std::move(spec));
 }
 
 SortedInputPtr MergeLoads(Context& context, SnapshotPtr snapshot, std::span<const StoredLoad> loads,
-                          std::vector<uint32_t> columns, size_t memory_bytes) {
+                          ScanSpec spec, size_t memory_bytes) {
   if (loads.size() > 1 && MergeBytes(context.settings(), loads) > memory_bytes) {
     KeySpec key = snapshot->relation().key;
-    std::vector<uint32_t> wanted = FirstColumns(columns.size());
+    std::vector<uint32_t> wanted(spec.columns.size());
+    std::iota(wanted.begin(), wanted.end(), 0);
     for (KeyPart& part : key) {
-      const auto place = static_cast<uint32_t>(std::ranges::find(columns, part.column) - columns.begin());
-      if (place == columns.size()) columns.push_back(part.column);
-      part.column = place;
+      spec.columns.push_back({part.column});
+      part.column = static_cast<uint32_t>(spec.columns.size() - 1);
     }
-    return ExternalSort(context, ScanLoads(context, std::move(snapshot), loads, std::move(columns)),
+    return ExternalSort(context, ScanLoads(context, std::move(snapshot), loads, std::move(spec)),
                         std::move(key), std::move(wanted), memory_bytes);
   }
   std::vector<SortedInputPtr> inputs;
   for (const StoredLoad& load : loads) {
-    inputs.push_back(std::make_unique<LoadInput>(context, snapshot, load, columns));
+    inputs.push_back(std::make_unique<LoadInput>(context, snapshot, load, spec));
   }
-  return MergeInputs(std::move(inputs), context.settings().BatchRows(columns.size()));
+  return MergeInputs(std::move(inputs), context.settings().BatchRows(spec.columns.size()));
 }
 
 size_t MergeBytes(const Settings& settings, std::span<const StoredLoad> loads) {
   size_t bytes = 0;
-  for (const StoredLoad& load : loads) bytes += load.cursor_bytes;
+  for (const StoredLoad& load : loads) bytes += load.cursor_bytes + load.cursor_bytes / 4;  // with ready text
   return settings.threads * bytes;
-}
-
-std::vector<uint32_t> ColumnsOf(const ScanSpec& spec) {
-  std::vector<uint32_t> columns;
-  for (const ScanColumn& column : spec.columns) {
-    TENON_CHECK(column.fused == 0);
-    columns.push_back(column.first);
-  }
-  return columns;
-}
-
-std::vector<uint32_t> FirstColumns(size_t count) {
-  std::vector<uint32_t> columns(count);
-  std::iota(columns.begin(), columns.end(), 0);
-  return columns;
 }
 
 }  // namespace tenon

@@ -1,6 +1,6 @@
 #pragma once
 
-// The ways to read a snapshot's loads. `columns` are positions in its schema, and `loads` are some of its
+// The ways to read a snapshot's loads. `loads` are some of its
 // own, oldest first. Each counts its bytes in the context's progress.
 
 #include <memory>
@@ -15,21 +15,14 @@ namespace tenon {
 using SnapshotPtr = std::shared_ptr<const Snapshot>;
 
 // One load after the other, a chunk to a morsel.
-SourcePtr ScanLoads(Context& context, SnapshotPtr snapshot, std::span<const StoredLoad> loads,
-                    std::vector<uint32_t> columns);
+SourcePtr ScanLoads(Context& context, SnapshotPtr snapshot, std::span<const StoredLoad> loads, ScanSpec spec);
 
 // In key order, with ties in the order of the loads. They are merged as they lie if a chunk of each, for
 // every worker, fits in `memory_bytes`; otherwise they are sorted within it.
 SortedInputPtr MergeLoads(Context& context, SnapshotPtr snapshot, std::span<const StoredLoad> loads,
-                          std::vector<uint32_t> columns, size_t memory_bytes);
+                          ScanSpec spec, size_t memory_bytes);
 
 // What MergeLoads needs, if it is not to sort.
 size_t MergeBytes(const Settings& settings, std::span<const StoredLoad> loads);
-
-// The columns of a scan that fuses none.
-std::vector<uint32_t> ColumnsOf(const ScanSpec& spec);
-
-// 0 to `count` - 1.
-std::vector<uint32_t> FirstColumns(size_t count);
 
 }  // namespace tenon

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "exec/store/stored_input.h"
+#include "storage/store/load_cursor.h"
 
 namespace tenon {
 namespace {
@@ -10,8 +11,8 @@ namespace {
 // A few rows from each of a few places, evenly spaced by size.
 class StoredSample final : public Source {
  public:
-  StoredSample(Context& context, SnapshotPtr snapshot, std::vector<uint32_t> columns)
-      : context_(context), snapshot_(std::move(snapshot)), columns_(std::move(columns)) {}
+  StoredSample(Context& context, SnapshotPtr snapshot, ScanSpec spec)
+      : context_(context), snapshot_(std::move(snapshot)), spec_(std::move(spec)) {}
 
   Demand Produce(Sink out) override {
     constexpr uint64_t kPlaces = 64;
@@ -35,7 +36,7 @@ class StoredSample final : public Source {
  private:
   Demand ProducePlace(Worker& worker, const StoredLoad& load, const std::string& begin, Sink out) const {
     constexpr size_t kRowsPerPlace = 64;
-    LoadCursor cursor(*snapshot_, load, columns_, {begin}, context_.settings().BatchRows(columns_.size()));
+    LoadCursor cursor(*snapshot_, load, spec_, {begin}, context_.settings().BatchRows(spec_.columns.size()));
     for (size_t left = kRowsPerPlace; left > 0;) {
       Batch rows = cursor.Next().batch;
       if (rows.rows == 0) break;
@@ -48,7 +49,7 @@ class StoredSample final : public Source {
 
   Context& context_;
   SnapshotPtr snapshot_;
-  std::vector<uint32_t> columns_;
+  ScanSpec spec_;
 };
 
 class StoredTable final : public Table {
@@ -69,9 +70,13 @@ class StoredTable final : public Table {
     return Estimate{key_.rows, relation_.Total(&StoredLoad::text_bytes)};
   }
 
+  bool CanFuse(uint32_t column, Dialect ready) const override {
+    return ChunkReader::CanFuse(relation_, column, ready);
+  }
+
   SourcePtr Scan(Context& context, const ScanSpec& spec) const override {
     if (relation_.loads.size() <= 1 || relation_.key.empty()) {
-      return ScanLoads(context, snapshot_, relation_.loads, ColumnsOf(spec));
+      return ScanLoads(context, snapshot_, relation_.loads, spec);
     }
     // A scan has no share of the budget. This is what the settings keep back for a scan's own buffers.
     return ReadInOrder(context, ScanSorted(context, spec, context.settings().memory_bytes / 6));
@@ -79,13 +84,13 @@ class StoredTable final : public Table {
 
   SourcePtr Sample(Context& context, const ScanSpec& spec) const override {
     if (relation_.key.empty()) return nullptr;
-    return std::make_unique<StoredSample>(context, snapshot_, ColumnsOf(spec));
+    return std::make_unique<StoredSample>(context, snapshot_, spec);
   }
 
   const StoredKey* stored_key() const override { return relation_.key.empty() ? nullptr : &key_; }
 
   SortedInputPtr ScanSorted(Context& context, const ScanSpec& spec, size_t memory_bytes) const override {
-    return MergeLoads(context, snapshot_, relation_.loads, ColumnsOf(spec), memory_bytes);
+    return MergeLoads(context, snapshot_, relation_.loads, spec, memory_bytes);
   }
 
  private:

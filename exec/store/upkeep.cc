@@ -2,6 +2,7 @@
 
 #include "exec/store/stored_input.h"
 #include "exec/store/write_load.h"
+#include "storage/store/load_cursor.h"
 
 namespace tenon {
 
@@ -12,8 +13,8 @@ size_t CompactRelation(Context& context, RelationStore& store, std::string_view 
   const size_t loads = before.loads.size();
   if (loads <= 1) return loads;
   Relation relation = before;
-  SortedInputPtr rows = MergeLoads(context, snapshot, before.loads, FirstColumns(before.schema.size()),
-                                   context.settings().operator_bytes);
+  SortedInputPtr rows =
+      MergeLoads(context, snapshot, before.loads, snapshot->AllColumns(), context.settings().operator_bytes);
   const std::vector<StagedFile> files = WriteLoad(context, *writer, std::move(rows), loads, relation);
   writer->Commit(std::move(relation), before, files);
   return loads;

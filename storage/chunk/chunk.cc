@@ -1,4 +1,4 @@
-// A chunk. Counts are varints, `ints` are as in wire.cc, and `strings` as in strings.cc.
+// A chunk. Counts are varints, `ints` are as in wire.cc, and `strings` as in string_encoder.cc.
 //
 //   rows columns
 //   for each column:  stored raw room    its size as it lies here, its size before zstd, and the room that
@@ -6,10 +6,10 @@
 //
 // A column's raw bytes are four runs, each left out if no cell has a part in it.
 //
-//   ints      each cell's Type; 0 is null
-//   ints      the integer, or the bits of the double, of each cell that holds one
+//   ints      for each cell, 0 if it is null, else 1
+//   ints      each integer, or the bits of each double
 //   ints      the zone offset of each datetime
-//   strings   the bytes of each cell that holds some
+//   strings   the bytes of each value that has bytes
 //
 // It has no checksum: RocksDB keeps one for every block.
 
@@ -18,10 +18,10 @@
 #include <zstd.h>
 
 #include <algorithm>
+#include <array>
 #include <new>
 
 #include "storage/base/error.h"
-#include "storage/chunk/strings.h"
 
 namespace tenon {
 namespace {
@@ -41,16 +41,6 @@ Context* Made(Context* context) {
   return context;
 }
 
-size_t TextSize(Value cell) { return HoldsBytes(cell.type()) ? cell.bytes().size() : 0; }
-
-Type CheckedType(int64_t stored, Type column) {
-  const auto type = static_cast<Type>(stored);
-  Require(stored >= 0 && stored <= static_cast<int64_t>(Type::kDouble) && !IsNested(type) &&
-              (type == column || type == Type::kNull || column == Type::kBytes),
-          "a cell has the wrong type");
-  return type;
-}
-
 // What decoding needs for a moment. A thread has one, however many chunks it holds open.
 class ColumnDecoder {
  public:
@@ -64,74 +54,52 @@ class ColumnDecoder {
     Require(size == raw.size(), "a column does not decompress");
   }
 
-  void Decode(std::string_view raw, Type column, std::span<char> room, std::span<Value> cells) {
+  Alphabet Decode(std::string_view raw, Type type, std::span<char> room, std::span<Value> cells) {
     WireReader reader(raw);
-    if (int64_t type = 0; reader.Constant(type)) {
-      DecodeUniform(reader, CheckedType(type, column), room, cells);
-    } else {
-      DecodeMixed(reader, column, room, cells);
+    size_t count = 0;
+    int64_t constant = 0;
+    const bool mixed = !reader.Constant(constant);
+    if (mixed) {
+      present_.resize(cells.size());
+      reader.Integers(present_);
+      for (const int64_t present : present_) count += present != 0 ? 1 : 0;
+    } else if (constant != 0) {
+      count = cells.size();
+    }
+
+    Alphabet alphabet;
+    if (!HoldsBytes(type)) {
+      TakeNumbers(reader, type, cells.first(count));
+    } else if (count > 0) {
+      alphabet = strings_.Take(reader, type, room, cells.first(count));
     }
     Require(reader.empty(), "a column has bytes left over");
+
+    // The values spread out among the nulls in place, from the end.
+    for (size_t i = cells.size(); i > count; --i)
+      cells[i - 1] = mixed && present_[i - 1] != 0 ? cells[--count] : Value();
+    return alphabet;
   }
 
  private:
-  void TakeNumbers(WireReader& reader, size_t numbers, size_t datetimes) {
-    numbers_.resize(numbers);
+  void TakeNumbers(WireReader& reader, Type type, std::span<Value> cells) {
+    numbers_.resize(cells.size());
     reader.Integers(numbers_);
-    offsets_.resize(datetimes);
-    reader.Integers(offsets_);
-  }
-
-  void DecodeUniform(WireReader& reader, Type type, std::span<char> room, std::span<Value> cells) {
-    if (type == Type::kNull) {
-      std::ranges::fill(cells, Value());
-    } else if (HoldsBytes(type)) {
-      strings_.Take(reader, type, room, cells);
-    } else if (type == Type::kDateTime) {
-      TakeNumbers(reader, cells.size(), cells.size());
-      for (size_t i = 0; i < cells.size(); ++i) {
-        cells[i] = Value::DateTime(numbers_[i], static_cast<int32_t>(offsets_[i]));
-      }
+    const int64_t* number = numbers_.data();
+    if (type == Type::kDateTime) {
+      offsets_.resize(cells.size());
+      reader.Integers(offsets_);
+      const int64_t* offset = offsets_.data();
+      for (Value& cell : cells) cell = Value::DateTime(*number++, static_cast<int32_t>(*offset++));
     } else {
-      TakeNumbers(reader, cells.size(), 0);
-      const int64_t* number = numbers_.data();
-      for (Value& cell : cells) cell = Value::OfInteger(type, *number++);
-    }
-  }
-
-  void DecodeMixed(WireReader& reader, Type column, std::span<char> room, std::span<Value> cells) {
-    types_.resize(cells.size());
-    reader.Integers(types_);
-    size_t strings = 0;
-    size_t numbers = 0;
-    size_t datetimes = 0;
-    for (const int64_t stored : types_) {
-      const Type type = CheckedType(stored, column);
-      strings += HoldsBytes(type) ? 1 : 0;
-      numbers += HoldsInteger(type) || HoldsReal(type) ? 1 : 0;
-      datetimes += type == Type::kDateTime ? 1 : 0;
-    }
-    TakeNumbers(reader, numbers, datetimes);
-    if (strings > 0) strings_.Take(reader, Type::kBytes, room, cells.first(strings));
-
-    // From the end, so that the strings spread out in place.
-    for (size_t i = cells.size(); i-- > 0;) {
-      const auto type = static_cast<Type>(types_[i]);
-      if (HoldsBytes(type)) {
-        cells[i] = Value::OfBytes(type, cells[--strings].bytes());
-      } else if (type == Type::kNull) {
-        cells[i] = Value();
-      } else if (type == Type::kDateTime) {
-        cells[i] = Value::DateTime(numbers_[--numbers], static_cast<int32_t>(offsets_[--datetimes]));
-      } else {
-        cells[i] = Value::OfInteger(type, numbers_[--numbers]);
-      }
+      for (Value& cell : cells)
+        cell = Value::OfInteger(type, *number++);  // a real's bits go in the same word
     }
   }
 
   std::unique_ptr<ZSTD_DCtx, Freer<ZSTD_freeDCtx>> zstd_{Made(ZSTD_createDCtx())};
   StringDecoder strings_;
-  std::vector<int64_t> types_;
+  std::vector<int64_t> present_;
   std::vector<int64_t> numbers_;
   std::vector<int64_t> offsets_;
 };
@@ -140,50 +108,76 @@ class ColumnDecoder {
 
 class ChunkEncoder::ColumnEncoder {
  public:
-  // Appends the column's sizes to `header` and its bytes to `body`, and counts it in `chunk`.
-  void Encode(std::span<const Value> cells, std::string& header, std::string& body, EncodedChunk& chunk) {
-    types_.resize(cells.size());
-    texts_.resize(cells.size());
-    numbers_.clear();
-    offsets_.clear();
-    size_t strings = 0;
-    for (size_t i = 0; i < cells.size(); ++i) {
-      const Value cell = cells[i];
-      types_[i] = static_cast<int64_t>(cell.type());
-      if (HoldsBytes(cell.type())) {
-        texts_[strings++] = cell.bytes();
-      } else if (!cell.is_null()) {
-        numbers_.push_back(cell.integer());  // a real's bits are in the same word
-        if (cell.type() == Type::kDateTime) offsets_.push_back(cell.offset_seconds());
-      }
-    }
-    raw_.clear();
-    AppendIntegers(raw_, types_);
-    AppendIntegers(raw_, numbers_);
-    AppendIntegers(raw_, offsets_);
-    const size_t room = strings == 0 ? 0 : strings_.Append(raw_, {texts_.data(), strings});
+  struct Encoded {
+    std::string_view stored;
+    size_t raw_bytes;
+    size_t room_bytes;
+  };
 
-    const std::string_view stored = Deflate(raw_);
-    body += stored;
-    for (const size_t size : {stored.size(), raw_.size(), room}) AppendVarint(header, size);
-    chunk.text_bytes += cells.size() + kTextBytesOfNumber * numbers_.size();
-    chunk.decoded_bytes += raw_.size() + room + cells.size_bytes();
+  // Lasts until the next call. `zstd_rest` is the column's own.
+  Encoded Encode(Type type, std::span<const Value> cells, uint8_t& zstd_rest) {
+    raw_.clear();
+    AppendPresence(type, cells);
+    size_t room = 0;
+    if (HoldsBytes(type)) {
+      const auto texts = Gather(cells, texts_, [](Value cell) { return cell.bytes(); });
+      if (!texts.empty()) room = strings_.Append(raw_, texts);
+    } else {
+      AppendIntegers(raw_, Gather(cells, numbers_, [](Value cell) { return cell.integer(); }));
+    }
+    if (type == Type::kDateTime) {
+      AppendIntegers(raw_, Gather(cells, numbers_, [](Value cell) { return cell.offset_seconds(); }));
+    }
+    return {Deflate(raw_, zstd_rest), raw_.size(), room};
   }
 
  private:
-  // Decompressing has its price on every read, so it has to save an eighth.
-  std::string_view Deflate(std::string_view raw) {
+  void AppendPresence(Type type, std::span<const Value> cells) {
+    if (std::ranges::all_of(cells, [=](Value cell) { return cell.type() == type; })) {
+      AppendIntegers(raw_, std::array<int64_t, 1>{1});  // equal integers have the same bytes, however many
+      return;
+    }
+    present_.clear();
+    for (const Value cell : cells) {
+      TENON_CHECK(cell.type() == type || cell.is_null());
+      present_.push_back(cell.is_null() ? 0 : 1);
+    }
+    AppendIntegers(raw_, present_);
+  }
+
+  // One part of each cell that is not null.
+  template <typename T, typename Part>
+  static std::span<const T> Gather(std::span<const Value> cells, std::vector<T>& storage, Part part) {
+    if (storage.size() < cells.size()) storage.resize(cells.size());
+    T* to = storage.data();
+    for (const Value cell : cells) {
+      *to = part(cell);
+      to += cell.is_null() ? 0 : 1;
+    }
+    return {storage.data(), to};
+  }
+
+  // Decompressing has its price on every read, so it has to save an eighth. Where it does not, as with most
+  // packed integers, the column's next few chunks are not tried.
+  std::string_view Deflate(std::string_view raw, uint8_t& rest) {
+    constexpr uint8_t kRestChunks = 7;
     if (raw.size() < kLeastCompressedBytes) return raw;
+    if (rest > 0) {
+      --rest;
+      return raw;
+    }
     const size_t bound = ZSTD_compressBound(raw.size());
     char* const to = deflated_.Ensure(bound);
     const size_t size = ZSTD_compressCCtx(zstd_.get(), to, bound, raw.data(), raw.size(), kZstdLevel);
     if (ZSTD_isError(size) != 0) throw Error("cannot compress a column: {}", ZSTD_getErrorName(size));
-    return size <= raw.size() - raw.size() / 8 ? std::string_view(to, size) : raw;
+    if (size <= raw.size() - raw.size() / 8) return {to, size};
+    rest = kRestChunks;
+    return raw;
   }
 
   std::unique_ptr<ZSTD_CCtx, Freer<ZSTD_freeCCtx>> zstd_{Made(ZSTD_createCCtx())};
   StringEncoder strings_;
-  std::vector<int64_t> types_;
+  std::vector<int64_t> present_;
   std::vector<int64_t> numbers_;
   std::vector<int64_t> offsets_;
   std::vector<std::string_view> texts_;
@@ -191,29 +185,46 @@ class ChunkEncoder::ColumnEncoder {
   Buffer deflated_;
 };
 
-ChunkEncoder::ChunkEncoder(size_t columns, size_t chunk_bytes)
-    : chunk_bytes_(chunk_bytes),
-      capacity_(
-          std::clamp<size_t>(chunk_bytes / sizeof(Value) / std::max<size_t>(columns, 1), 1, kMaxChunkRows)),
-      cells_(columns, capacity_),
+ChunkEncoder::ChunkEncoder(std::vector<Type> types, size_t chunk_bytes)
+    : types_(std::move(types)),
+      chunk_bytes_(chunk_bytes),
+      capacity_(std::clamp<size_t>(chunk_bytes / sizeof(Value) / std::max<size_t>(types_.size(), 1), 1,
+                                   kMaxChunkRows)),
+      cells_(types_.size(), capacity_),
+      zstd_rests_(types_.size()),
       column_encoder_(std::make_unique<ColumnEncoder>()) {}
 
 ChunkEncoder::~ChunkEncoder() = default;
 
-size_t ChunkEncoder::Add(const Batch& batch, size_t first) {
-  TENON_CHECK(!full() && batch.columns.size() == cells_.width());
-  row_bytes_.assign(std::min(batch.rows - first, capacity_ - rows_), batch.columns.size() * sizeof(Value));
-  for (const Value* column : batch.columns) {
-    for (size_t i = 0; i < row_bytes_.size(); ++i) row_bytes_[i] += TextSize(column[first + i]);
+// Takes rows until they fill the chunk, and counts their bytes as held.
+size_t ChunkEncoder::RowsThatFit(const Batch& batch, size_t first, size_t rows) {
+  row_bytes_.assign(rows, types_.size() * sizeof(Value));
+  size_t* const sizes = row_bytes_.data();
+  for (size_t column = 0; column < types_.size(); ++column) {
+    if (!HoldsBytes(types_[column])) continue;
+    const Value* const cells = batch.columns[column] + first;
+    for (size_t i = 0; i < rows; ++i) sizes[i] += cells[i].bytes().size();
   }
-  size_t rows = 0;
-  while (rows < row_bytes_.size() && held_bytes_ < chunk_bytes_) held_bytes_ += row_bytes_[rows++];
+  size_t taken = 0;
+  while (taken < rows && held_bytes_ < chunk_bytes_) held_bytes_ += sizes[taken++];
+  return taken;
+}
 
-  for (size_t column = 0; column < cells_.width(); ++column) {
+[[gnu::flatten]] size_t ChunkEncoder::Add(const Batch& batch, size_t first) {
+  TENON_CHECK(!full() && batch.columns.size() == types_.size());
+  const size_t held_before = held_bytes_;
+  const size_t rows = RowsThatFit(batch, first, std::min(batch.rows - first, capacity_ - rows_));
+  char* text = text_.Allocate(held_bytes_ - held_before - rows * types_.size() * sizeof(Value));
+  for (size_t column = 0; column < types_.size(); ++column) {
+    const std::span<const Value> from = batch.column(column).subspan(first, rows);
     Value* to = cells_.column(column) + rows_;
-    for (const Value cell : batch.column(column).subspan(first, rows)) {
-      TENON_CHECK(!IsNested(cell.type()));
-      *to++ = HoldsBytes(cell.type()) ? Value::OfBytes(cell.type(), text_.Copy(cell.bytes())) : cell;
+    if (!HoldsBytes(types_[column])) {
+      std::ranges::copy(from, to);
+      continue;
+    }
+    for (const Value cell : from) {
+      *to++ = Value::OfBytes(cell.type(), {text, cell.bytes().size()});
+      text = CopyWide(text, cell.bytes());
     }
   }
   rows_ += rows;
@@ -222,13 +233,20 @@ size_t ChunkEncoder::Add(const Batch& batch, size_t first) {
 
 EncodedChunk ChunkEncoder::Finish() {
   TENON_CHECK(rows_ > 0);
-  EncodedChunk chunk{.rows = rows_, .text_bytes = held_bytes_ - rows_ * cells_.width() * sizeof(Value)};
+  const size_t cell_bytes = rows_ * types_.size() * sizeof(Value);
+  EncodedChunk chunk{.rows = rows_, .text_bytes = held_bytes_ - cell_bytes, .decoded_bytes = cell_bytes};
   header_.clear();
   chunk_.clear();
   AppendVarint(header_, rows_);
-  AppendVarint(header_, cells_.width());
-  for (const Value* column : cells_.columns())
-    column_encoder_->Encode({column, rows_}, header_, chunk_, chunk);
+  AppendVarint(header_, types_.size());
+  for (size_t column = 0; column < types_.size(); ++column) {
+    const auto [stored, raw_bytes, room_bytes] =
+        column_encoder_->Encode(types_[column], {cells_.column(column), rows_}, zstd_rests_[column]);
+    for (const size_t size : {stored.size(), raw_bytes, room_bytes}) AppendVarint(header_, size);
+    chunk_ += stored;
+    chunk.text_bytes += rows_ * (HoldsBytes(types_[column]) ? 1 : 1 + kTextBytesOfNumber);
+    chunk.decoded_bytes += raw_bytes + room_bytes;
+  }
   chunk.bytes = chunk_.insert(0, header_);
   rows_ = held_bytes_ = 0;
   text_.Reset();
@@ -285,10 +303,10 @@ Batch ChunkDecoder::Decode(std::string_view chunk) {
   // Columns lie end to end. What one writes past its own end, the next writes over.
   char* text = text_.Ensure(text_bytes);
   for (size_t i = 0; i < columns_.size(); ++i) {
-    const Column& column = columns_[i];
+    Column& column = columns_[i];
     decoder.Inflate(column.stored, {text, column.raw_bytes});
-    decoder.Decode({text, column.raw_bytes}, column.type, {text + column.raw_bytes, column.room_bytes},
-                   {&cells_[i * rows], rows});
+    column.alphabet = decoder.Decode({text, column.raw_bytes}, column.type,
+                                     {text + column.raw_bytes, column.room_bytes}, {&cells_[i * rows], rows});
     text += column.raw_bytes + column.room_bytes;
   }
   for (size_t i = 0; i < result_.size(); ++i) result_[i] = &cells_[column_of_wanted_[i] * rows];

@@ -1,15 +1,15 @@
 #pragma once
 
 // A chunk is a few thousand consecutive rows, each column encoded and compressed on its own, so that a reader
-// pays only for the columns it wants. It holds cells of any type but tuple, bag and map, and gives back
-// exactly those cells. chunk.cc draws the format.
+// pays only for the columns it wants. A column has any type but tuple, bag and map, and each of its cells has
+// that type or is null. chunk.cc draws the format.
 
 #include <memory>
 #include <span>
 #include <string_view>
 #include <vector>
 
-#include "storage/chunk/wire.h"
+#include "storage/chunk/strings.h"
 #include "storage/data/batch.h"
 #include "storage/data/buffer.h"
 
@@ -28,7 +28,7 @@ struct EncodedChunk {
 class ChunkEncoder {
  public:
   // A chunk is full once its cells and their text take `chunk_bytes`.
-  ChunkEncoder(size_t columns, size_t chunk_bytes);
+  ChunkEncoder(std::vector<Type> types, size_t chunk_bytes);
   ~ChunkEncoder();
 
   // Copies rows of `batch` from `first` on, until it ends or the chunk is full. Returns how many. The chunk
@@ -44,6 +44,9 @@ class ChunkEncoder {
  private:
   class ColumnEncoder;
 
+  size_t RowsThatFit(const Batch& batch, size_t first, size_t rows);
+
+  std::vector<Type> types_;
   size_t chunk_bytes_;
   size_t capacity_;
   size_t rows_ = 0;
@@ -51,6 +54,7 @@ class ChunkEncoder {
   BatchBuffer cells_;
   Arena text_;
   std::vector<size_t> row_bytes_;
+  std::vector<uint8_t> zstd_rests_;  // for each column, the chunks until zstd is tried again
   std::unique_ptr<ColumnEncoder> column_encoder_;
   std::string header_;
   std::string chunk_;
@@ -67,6 +71,9 @@ class ChunkDecoder {
   // either returns cells that fit their columns' types or throws Malformed.
   Batch Decode(std::string_view chunk);
 
+  // Of the strings in one column of the latest result, each of which has kCopySlack readable bytes after it.
+  const Alphabet& alphabet(size_t column) const { return columns_[column_of_wanted_[column]].alphabet; }
+
  private:
   struct Column {
     uint32_t position = 0;
@@ -74,6 +81,7 @@ class ChunkDecoder {
     std::string_view stored;
     size_t raw_bytes = 0;
     size_t room_bytes = 0;
+    Alphabet alphabet;
   };
 
   size_t ReadHeader(std::string_view chunk);

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <array>
+#include <vector>
 
 #include "storage/base/bytes.h"
 
@@ -36,29 +37,34 @@ struct Range {
   }
 };
 
-template <typename At>
-void AppendBits(std::string& to, size_t count, unsigned width, At at) {
-  if (width == 0) return;
-  const size_t size = to.size() + (count * width + 7) / 8;
-  char* out = &*to.insert(to.end(), size - to.size() + 8, '\0');
-  if (width == 64) {
-    for (size_t i = 0; i < count; ++i) out = Store(out, at(i));
-  } else {
-    uint64_t pending = 0;
-    unsigned bits = 0;
-    for (size_t i = 0; i < count; ++i) {
-      pending |= static_cast<uint64_t>(at(i)) << bits;
-      Store(out, pending);
-      bits += width;
-      out += bits / 8;
-      pending >>= bits & ~7U;
-      bits %= 8;
-    }
-  }
-  to.resize(size);
+Range RangeOf(std::span<const int64_t> values) {
+  Range range;
+  for (const int64_t value : values) range.Add(value);
+  return range;
 }
 
-// Eight values fill whole bytes, so within each eight the shifts are constants.
+// Eight values fill whole bytes, so within each eight the shifts are constants. Writes up to 8 bytes too
+// many.
+template <unsigned kWidth>
+void PackBits(std::span<const int64_t> values, int64_t base, char* to) {
+  const int64_t* from = values.data();
+  for (size_t eights = values.size() / 8; eights > 0; --eights, from += 8, to += kWidth) {
+    uint64_t pending = 0;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < 8; ++i) {
+      const size_t shift = i * kWidth % 8;
+      pending |= static_cast<uint64_t>(Minus(from[i], base)) << shift;
+      Store(to + i * kWidth / 8, pending);
+      pending >>= (shift + kWidth) / 8 * 8;
+    }
+  }
+  for (size_t i = 0; i < values.size() % 8; ++i) {
+    char* const at = to + i * kWidth / 8;
+    const uint64_t kept = i * kWidth % 8 == 0 ? 0 : static_cast<uint8_t>(*at);
+    Store(at, kept | static_cast<uint64_t>(Minus(from[i], base)) << (i * kWidth % 8));
+  }
+}
+
 template <unsigned kWidth>
 void UnpackBits(const char* from, uint64_t base, std::span<int64_t> values) {
   constexpr uint64_t kMask = (uint64_t{1} << kWidth) - 1;
@@ -73,9 +79,42 @@ void UnpackBits(const char* from, uint64_t base, std::span<int64_t> values) {
   for (size_t i = 0; i < values.size() % 8; ++i) to[i] = at(i);
 }
 
-template <unsigned... kWidths>
-constexpr auto Unpackers(std::integer_sequence<unsigned, kWidths...> /*widths*/) {
-  return std::array{&UnpackBits<kWidths>...};
+struct Kernel {
+  void (*pack)(std::span<const int64_t> values, int64_t base, char* to);
+  void (*unpack)(const char* from, uint64_t base, std::span<int64_t> values);
+};
+
+// By width.
+constexpr auto kKernels = []<unsigned... kWidths>(std::integer_sequence<unsigned, kWidths...>) {
+  return std::array{Kernel{PackBits<kWidths>, UnpackBits<kWidths>}...};
+}(std::make_integer_sequence<unsigned, kWidestUnaligned + 1>());
+
+void AppendBits(std::string& to, std::span<const int64_t> values, Range range) {
+  const unsigned width = range.Width();
+  if (width == 0) return;
+  const size_t start = to.size();
+  const size_t bytes = (values.size() * width + 7) / 8;
+  to.resize(start + bytes + sizeof(uint64_t));
+  char* out = &to[start];
+  if (width == 64) {
+    for (const int64_t value : values) out = Store(out, Minus(value, range.least));
+  } else {
+    kKernels[width].pack(values, range.least, out);
+  }
+  to.resize(start + bytes);
+}
+
+// The differences between neighbours, if they are narrower than `width`. Most runs show at once that they are
+// not.
+std::vector<int64_t> NarrowerSteps(std::span<const int64_t> values, unsigned width) {
+  constexpr size_t kTried = 16;
+  Range tried;
+  for (size_t i = 1; i < std::min(values.size(), kTried); ++i) tried.Add(Minus(values[i], values[i - 1]));
+  if (values.size() < 2 || tried.Width() >= width) return {};
+  std::vector<int64_t> steps(values.size() - 1);
+  for (size_t i = 0; i < steps.size(); ++i) steps[i] = Minus(values[i + 1], values[i]);
+  if (RangeOf(steps).Width() >= width) steps.clear();
+  return steps;
 }
 
 }  // namespace
@@ -92,25 +131,14 @@ void AppendSized(std::string& to, std::string_view bytes) {
 
 void AppendIntegers(std::string& to, std::span<const int64_t> values) {
   if (values.empty()) return;
-  const int64_t* const data = values.data();
-  Range range;
-  Range steps;
-  range.Add(data[0]);
-  for (size_t i = 1; i < values.size(); ++i) {
-    range.Add(data[i]);
-    steps.Add(Minus(data[i], data[i - 1]));
-  }
-  if (values.size() > 1 && steps.Width() < range.Width()) {
-    to.push_back(static_cast<char>(kDeltaFlag | steps.Width()));
-    AppendVarint(to, ZigZag(steps.least));
-    AppendVarint(to, ZigZag(data[0]));
-    AppendBits(to, values.size() - 1, steps.Width(),
-               [=](size_t i) { return Minus(Minus(data[i + 1], data[i]), steps.least); });
-  } else {
-    to.push_back(static_cast<char>(range.Width()));
-    AppendVarint(to, ZigZag(range.least));
-    AppendBits(to, values.size(), range.Width(), [=](size_t i) { return Minus(data[i], range.least); });
-  }
+  Range range = RangeOf(values);
+  const std::vector<int64_t> steps = NarrowerSteps(values, range.Width());
+  const bool delta = !steps.empty();
+  if (delta) range = RangeOf(steps);
+  to.push_back(static_cast<char>((delta ? kDeltaFlag : 0) | range.Width()));
+  AppendVarint(to, ZigZag(range.least));
+  if (delta) AppendVarint(to, ZigZag(values[0]));
+  AppendBits(to, delta ? steps : values, range);
 }
 
 uint64_t WireReader::Varint(uint64_t most) {
@@ -133,7 +161,6 @@ std::string_view WireReader::Bytes(uint64_t size) {
 }
 
 void WireReader::Integers(std::span<int64_t> values) {
-  static constexpr auto kUnpackers = Unpackers(std::make_integer_sequence<unsigned, kWidestUnaligned + 1>());
   if (values.empty()) return;
   const uint8_t head = Byte();
   const bool delta = (head & kDeltaFlag) != 0;
@@ -148,7 +175,7 @@ void WireReader::Integers(std::span<int64_t> values) {
       packed[i] = static_cast<int64_t>(base + Load<uint64_t>(bits + 8 * i));
     }
   } else {
-    kUnpackers[width](bits, base, packed);
+    kKernels[width].unpack(bits, base, packed);
   }
   if (!delta) return;
   auto sum = static_cast<uint64_t>(values[0]);

@@ -121,10 +121,10 @@ KeyCensus Relation::Keys() const {
   return KeyCensus::Union(censuses);
 }
 
-std::vector<std::string> Relation::ColumnNames() const {
-  std::vector<std::string> names;
-  for (const Field& field : schema) names.push_back(field.name);
-  return names;
+std::vector<Type> Relation::Types() const {
+  std::vector<Type> types;
+  for (const Field& field : schema) types.push_back(field.type);
+  return types;
 }
 
 std::vector<std::string> Relation::KeyNames() const {

@@ -67,7 +67,7 @@ struct Relation {
   // rows than it says.
   KeyCensus Keys() const;
 
-  std::vector<std::string> ColumnNames() const;
+  std::vector<Type> Types() const;
   std::vector<std::string> KeyNames() const;
 
   std::string Encode() const;

@@ -211,7 +211,7 @@ LoadPartWriter::LoadPartWriter(StoreWriter& store, const Relation& relation, uin
       load_{.number = load},
       file_(store.Stage()),
       sst_(file_.path(), {store.folder(), relation.name}),
-      encoder_(relation.schema.size(), chunk_bytes),
+      encoder_(relation.Types(), chunk_bytes),
       counter_(relation.key) {}
 
 void LoadPartWriter::Add(const KeyedBatch& rows) {

@@ -11,7 +11,7 @@
 namespace tenon {
 namespace {
 
-constexpr std::array kTypes = {Type::kBytes, Type::kBytes};
+constexpr std::array kTypes = {Type::kBytes, Type::kDateTime};
 constexpr std::array kColumns = {0U, 1U};
 
 bool Same(Value a, Value b) {
@@ -21,7 +21,7 @@ bool Same(Value a, Value b) {
 }
 
 void CheckRoundTrip(const Batch& rows) {
-  static ChunkEncoder encoder(kTypes.size(), kGiB);
+  static ChunkEncoder encoder({kTypes.begin(), kTypes.end()}, kGiB);
   TENON_CHECK(encoder.Add(rows, 0) == rows.rows);
   const EncodedChunk chunk = encoder.Finish();
   ChunkDecoder decoder(kTypes, kColumns, chunk.decoded_bytes);
@@ -44,14 +44,15 @@ void TakeAsChunk(std::string_view bytes) {
 
 void TakeAsLines(std::string_view text) {
   std::vector<Value> lines;
-  std::vector<Value> lines_or_nulls;
+  std::vector<Value> times;
   while (!text.empty() && lines.size() < kMaxChunkRows) {
     const std::string_view line = text.substr(0, text.find('\n'));
     text.remove_prefix(std::min(line.size() + 1, text.size()));
-    lines.push_back(Value::Bytes(line));
-    lines_or_nulls.push_back(Value::BytesOrNull(line));
+    lines.push_back(line == "null" ? Value() : Value::Bytes(line));
+    const auto number = static_cast<int64_t>(__builtin_bswap64(Prefix64(line)));
+    times.push_back(line.empty() ? Value() : Value::DateTime(number, line.back()));
   }
-  const std::array<const Value*, 2> columns = {lines.data(), lines_or_nulls.data()};
+  const std::array<const Value*, 2> columns = {lines.data(), times.data()};
   if (!lines.empty()) CheckRoundTrip({lines.size(), columns});
 }
 

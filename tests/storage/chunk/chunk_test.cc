@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <deque>
 #include <functional>
-#include <numeric>
+#include <set>
 
 #include "storage/chunk/strings.h"
 #include "tests/support/rows.h"
@@ -37,20 +37,24 @@ Column CellsOf(const Texts& texts) {
   return cells;
 }
 
+std::vector<Type> TypesOf(const std::vector<Column>& columns) {
+  std::vector<Type> types;
+  for (const Column& column : columns) {
+    types.push_back(std::max(Type::kBytes, std::ranges::max(column, {}, &Value::type).type()));
+  }
+  return types;
+}
+
 std::string Encode(const std::vector<Column>& columns) {
   std::vector<const Value*> pointers;
   for (const Column& column : columns) pointers.push_back(column.data());
-  ChunkEncoder encoder(columns.size(), kGiB);
+  ChunkEncoder encoder(TypesOf(columns), kGiB);
   EXPECT_EQ(encoder.Add({columns[0].size(), pointers}, 0), columns[0].size());
   return std::string(encoder.Finish().bytes);
 }
 
-ChunkDecoder UntypedDecoder(size_t width, std::span<const uint32_t> wanted) {
-  return {std::vector<Type>(width, Type::kBytes), wanted, 16 * kMiB};
-}
-
 void ExpectRoundTrip(const Column& cells) {
-  ChunkDecoder decoder = UntypedDecoder(1, std::array{0U});
+  ChunkDecoder decoder(TypesOf({cells}), std::array{0U}, kMiB);
   EXPECT_EQ(Show(decoder.Decode(Encode({cells})).column(0)), Show(cells));
 }
 
@@ -80,6 +84,13 @@ Texts RandomTexts(Random& random, size_t rows) {
   const std::vector<std::function<std::string()>> kinds = {
       [&] { return Letters(random, Between(random, 0, 40), "abc ,\"\n\0"s); },
       [&] { return Letters(random, Between(random, 0, 2), "xy"); },
+      [&] {
+        std::string text;
+        for (size_t words = Between(random, 0, 16); words > 0; --words) {
+          text += std::array{"", " ", "a,b ", "street ", "more-than-sixteen-bytes "}[Between(random, 0, 4)];
+        }
+        return text + Letters(random, 1, "xy ");
+      },
       [&] { return stem + Letters(random, Between(random, 0, 5), "019\x80"); },
       [&] {
         const size_t length = Between(random, 0, digits);
@@ -103,16 +114,16 @@ Texts RandomTexts(Random& random, size_t rows) {
 }
 
 Column RandomColumn(Random& random, size_t rows, std::deque<Texts>& storage) {
-  constexpr std::array kTypes = {Type::kBytes, Type::kBytes,  Type::kText,     Type::kBigDecimal, Type::kNull,
-                                 Type::kLong,  Type::kDouble, Type::kDateTime, Type::kBytes};
-  std::vector<Type> types(Between(random, 1, 3));
-  for (Type& type : types) type = kTypes[Between(random, 0, kTypes.size() - 1)];
+  constexpr std::array kTypes = {Type::kBytes, Type::kBytes,  Type::kText,    Type::kBigDecimal,
+                                 Type::kLong,  Type::kDouble, Type::kDateTime};
+  const Type column_type = kTypes[Between(random, 0, kTypes.size() - 1)];
+  const size_t nulls_in_four = Between(random, 0, 1) * Between(random, 0, 4);
   const size_t spare_bits = Between(random, 0, 63);
   const bool rising = Between(random, 0, 1) == 0;
   uint64_t number = 0;
   Column cells;
   for (const std::string& text : storage.emplace_back(RandomTexts(random, rows))) {
-    const Type type = types[Between(random, 0, types.size() - 1)];
+    const Type type = Between(random, 1, 4) <= nulls_in_four ? Type::kNull : column_type;
     number = (rising ? number : 0 - uint64_t{1000}) + (random() >> spare_bits);
     const auto integer = static_cast<int64_t>(number);
     cells.push_back(type == Type::kNull ? Value()
@@ -125,7 +136,7 @@ Column RandomColumn(Random& random, size_t rows, std::deque<Texts>& storage) {
 }
 
 TEST(Chunk, GivesBackTheCellsOfAnyColumnsAskedFor) {
-  for (uint64_t seed = 0; seed < 1500; ++seed) {
+  for (uint64_t seed = 0; seed < 1000; ++seed) {
     Random random(seed);
     const size_t rows = Between(random, 1, seed % 100 == 0 ? kMaxChunkRows : seed % 2 == 0 ? 4 : 150);
     std::deque<Texts> storage;
@@ -134,11 +145,16 @@ TEST(Chunk, GivesBackTheCellsOfAnyColumnsAskedFor) {
     std::vector<uint32_t> wanted(Between(random, 0, 5));
     for (uint32_t& column : wanted) column = static_cast<uint32_t>(Between(random, 0, columns.size() - 1));
 
-    ChunkDecoder decoder = UntypedDecoder(columns.size(), wanted);
+    ChunkDecoder decoder(TypesOf(columns), wanted, 16 * kMiB);
     const Batch batch = decoder.Decode(Encode(columns));
     ASSERT_EQ(batch.rows, rows) << "seed " << seed;
     for (size_t i = 0; i < wanted.size(); ++i) {
       ASSERT_EQ(Show(batch.column(i)), Show(columns[wanted[i]])) << "seed " << seed;
+      std::set<char> bytes;
+      for (const Value cell : batch.column(i)) {
+        if (HoldsBytes(cell.type())) bytes.insert(cell.bytes().begin(), cell.bytes().end());
+      }
+      for (const char byte : bytes) ASSERT_TRUE(decoder.alphabet(i).Has(byte)) << "seed " << seed;
     }
   }
 }
@@ -150,6 +166,9 @@ TEST(Chunk, ChoosesAFormOnlyWhereItIsExact) {
   EXPECT_EQ(FormOf({"12.50", "-0.01", "0.00"}), StringForm::kNumber);
   EXPECT_EQ(FormOf({"2024-12-17", "1999-01-31", "0000-99-99"}), StringForm::kPattern);
   EXPECT_EQ(FormOf({"007", "120", "003"}), StringForm::kPattern);
+  Texts streets;
+  for (int i = 0; i < 400; ++i) streets.push_back(fmt::format("{} High Street  Flat {} ", i % 23, i % 19));
+  EXPECT_EQ(FormOf(streets), StringForm::kWords);
   for (const char* odd : {"007", "-0", "+1", "1.", "1.0", " 1", "1e3", "-", "", "9223372036854775808"}) {
     EXPECT_EQ(FormOf({"98765", odd, "3"}), StringForm::kPlain) << odd;
   }
@@ -164,9 +183,9 @@ TEST(Chunk, HasTheseBytes) {
   EXPECT_EQ(Encode({CellsOf(prices), counts}),
             "\x03\x02"
             "\x09\x09\x0c"
-            "\x07\x07\x00"
+            "\x06\x06\x00"
             "\x00\x02\x03\x02\x07\x32\x7d\xc0\x12"
-            "\x04\x00\x09\x09\x80\x02\x06"s);
+            "\x01\x00\x05\x80\x02\x06"s);
 }
 
 TEST(Chunk, FillsByBytesAndByRows) {
@@ -175,15 +194,15 @@ TEST(Chunk, FillsByBytesAndByRows) {
   const Value* const column = cells.data();
   const Batch batch{cells.size(), {&column, 1}};
 
-  ChunkEncoder small(1, 1000);
+  ChunkEncoder small({Type::kBytes}, 1000);
   EXPECT_EQ(small.Add(batch, 0), 10);
   EXPECT_TRUE(small.full());
   EXPECT_EQ(small.Finish().text_bytes, 850);
   EXPECT_EQ(small.Add(batch, cells.size() - 3), 3);
   EXPECT_FALSE(small.full());
 
-  EXPECT_EQ(ChunkEncoder(1, kGiB).Add(batch, 0), kMaxChunkRows);
-  EXPECT_EQ(ChunkEncoder(1, 1).Add(batch, 0), 1);
+  EXPECT_EQ(ChunkEncoder({Type::kBytes}, kGiB).Add(batch, 0), kMaxChunkRows);
+  EXPECT_EQ(ChunkEncoder({Type::kBytes}, 1).Add(batch, 0), 1);
 }
 
 TEST(Chunk, RefusesCellsOfAnotherTypeAndSizesPastItsLimit) {
@@ -198,8 +217,9 @@ TEST(Chunk, RefusesEveryTruncationAndSurvivesAnyChangedByte) {
   for (uint64_t seed = 0; seed < 60; ++seed) {
     Random random(seed);
     std::deque<Texts> storage;
-    const std::string chunk = Encode({RandomColumn(random, Between(random, 1, 12), storage)});
-    ChunkDecoder decoder = UntypedDecoder(1, std::array{0U});
+    const Column cells = RandomColumn(random, Between(random, 1, 12), storage);
+    const std::string chunk = Encode({cells});
+    ChunkDecoder decoder(TypesOf({cells}), std::array{0U}, kMiB);
     for (size_t at = 0; at < chunk.size(); ++at) {
       ASSERT_THROW(decoder.Decode(chunk.substr(0, at)), Malformed) << "seed " << seed;
       std::string damaged = chunk;

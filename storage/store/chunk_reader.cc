@@ -1,0 +1,159 @@
+// A writer must look at every byte of a cell, in case it needs quotes. Here a chunk's alphabet answers that
+// for a whole column at once. Ready text is then built column by column, in loops with no branch to
+// mispredict: each row has its own room with slack after it, so a cell is one wide copy whose excess the next
+// cell writes over.
+
+#include "storage/store/chunk_reader.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "storage/text/field_text.h"
+
+namespace tenon {
+namespace {
+
+constexpr size_t kStride = 16;
+constexpr size_t kIntegerRoom = 20;
+
+std::vector<uint32_t> WantedColumns(const KeySpec& key, const ScanSpec& spec, ChunkReader::Keys keys) {
+  std::vector<uint32_t> wanted;
+  if (keys == ChunkReader::Keys::kWanted) {
+    for (const KeyPart& part : key) wanted.push_back(part.column);
+  }
+  for (const auto [first, fused] : spec.columns) {
+    for (uint32_t i = 0; i < std::max(fused, 1U); ++i) wanted.push_back(first + i);
+  }
+  return wanted;
+}
+
+KeySpec OnFirstColumns(KeySpec key) {
+  for (uint32_t i = 0; i < key.size(); ++i) key[i].column = i;
+  return key;
+}
+
+uint64_t LargestChunkBytes(const Relation& relation) {
+  uint64_t bytes = 0;
+  for (const StoredLoad& load : relation.loads) bytes = std::max(bytes, load.cursor_bytes);
+  return bytes;
+}
+
+// Adds each cell and a delimiter to its row. `put` writes one that is not null.
+template <typename Put>
+void AppendColumn(std::span<const Value> cells, char delimiter, char** ends, Put put) {
+  for (const Value cell : cells) {
+    *ends = Store(cell.is_null() ? *ends : put(*ends, cell), delimiter);
+    ++ends;
+  }
+}
+
+char* PutPlain(char* to, Value cell) {
+  const std::string_view text = cell.bytes();
+  std::memcpy(to, text.data(), kStride);
+  if (text.size() > kStride) {
+    if (text.size() <= 3 * kStride) {
+      std::memcpy(to + kStride, text.data() + kStride, 2 * kStride);
+    } else {
+      std::memcpy(to, text.data(), text.size());
+    }
+  }
+  return to + text.size();
+}
+
+}  // namespace
+
+// Without quoting a value can be an error, which must not come from a row that is never written. Very large
+// rows are spared the extra copy.
+bool ChunkReader::CanFuse(const Relation& relation, uint32_t column, Dialect ready) {
+  const Type type = relation.schema[column].type;
+  const bool digit = ready.delimiter == '-' || (ready.delimiter >= '0' && ready.delimiter <= '9');
+  return ready.quoting != Quoting::kNone && LargestChunkBytes(relation) <= kMiB &&
+         (IsString(type) || ((type == Type::kInt || type == Type::kLong) && !digit));
+}
+
+ChunkReader::ChunkReader(const Snapshot& snapshot, ScanSpec spec, Keys keys)
+    : snapshot_(snapshot),
+      spec_(std::move(spec)),
+      wanted_(WantedColumns(snapshot.relation().key, spec_, keys)),
+      decoder_(snapshot.relation().Types(), wanted_, LargestChunkBytes(snapshot.relation())),
+      key_encoder_(OnFirstColumns(snapshot.relation().key)),
+      key_width_(keys == Keys::kWanted ? snapshot.relation().key.size() : 0),
+      plain_(wanted_.size()),
+      runs_(static_cast<size_t>(std::ranges::count_if(spec_.columns, &ScanColumn::fused))) {}
+
+size_t ChunkReader::Decode(std::string_view chunk) {
+  try {
+    decoded_ = decoder_.Decode(chunk);
+  } catch (const Malformed& fault) {
+    throw snapshot_.Damaged(fault.what());
+  }
+  size_t column = key_width_;
+  for (const ScanColumn scanned : spec_.columns) {
+    for (size_t i = column; i < column + scanned.fused; ++i) {
+      const Alphabet& bytes = decoder_.alphabet(i);
+      plain_[i] = !(bytes.Has(spec_.ready.delimiter) || bytes.Has('"') || bytes.Has('\n') || bytes.Has('\r'));
+    }
+    column += std::max(scanned.fused, 1U);
+  }
+  return decoded_.rows;
+}
+
+Batch ChunkReader::Rows(size_t first, size_t count) {
+  columns_.clear();
+  size_t column = key_width_;
+  auto run = runs_.begin();
+  for (const ScanColumn scanned : spec_.columns) {
+    if (scanned.fused == 0) {
+      columns_.push_back(decoded_.columns[column++] + first);
+      continue;
+    }
+    Fuse(column, scanned.fused, first, count, *run);
+    columns_.push_back(run++->cells.data());
+    column += scanned.fused;
+  }
+  return {count, columns_};
+}
+
+[[gnu::flatten]] void ChunkReader::Fuse(size_t column, size_t width, size_t first, size_t count, Run& run) {
+  const Schema& schema = snapshot_.relation().schema;
+  const Dialect ready = spec_.ready;
+
+  size_t fixed_bytes = width + kCopySlack;
+  sizes_.assign(count, 0);
+  size_t* const sizes = sizes_.data();
+  for (size_t i = column; i < column + width; ++i) {
+    const Value* const cells = decoded_.columns[i] + first;
+    if (!IsString(schema[wanted_[i]].type)) {
+      fixed_bytes += kIntegerRoom;
+    } else if (plain_[i]) {
+      for (size_t row = 0; row < count; ++row) sizes[row] += cells[row].bytes().size();
+    } else {
+      for (size_t row = 0; row < count; ++row) sizes[row] += QuotedRoom(cells[row].bytes().size());
+    }
+  }
+  size_t bytes = 0;
+  for (size_t row = 0; row < count; ++row) bytes += std::exchange(sizes[row], bytes) + fixed_bytes;
+  char* const text = run.text.Ensure(bytes);
+  ends_.resize(count);
+  char** const ends = ends_.data();
+  for (size_t row = 0; row < count; ++row) ends[row] = text + sizes[row];
+
+  for (size_t i = column; i < column + width; ++i) {
+    const std::span<const Value> cells(decoded_.columns[i] + first, count);
+    const Field& field = schema[wanted_[i]];
+    if (!IsString(field.type)) {
+      AppendColumn(cells, ready.delimiter, ends, [](char* to, Value cell) {
+        return std::to_chars(to, to + kIntegerRoom, cell.integer()).ptr;
+      });
+    } else if (plain_[i]) {
+      AppendColumn(cells, ready.delimiter, ends, [](char* to, Value cell) { return PutPlain(to, cell); });
+    } else {
+      AppendColumn(cells, ready.delimiter, ends,
+                   [&](char* to, Value cell) { return PutField(to, cell.bytes(), ready, field.name); });
+    }
+  }
+  run.cells.resize(std::max(run.cells.size(), count));
+  for (size_t row = 0; row < count; ++row) run.cells[row] = Value::Bytes({text + sizes[row], ends[row] - 1});
+}
+
+}  // namespace tenon

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "storage/chunk/chunk.h"
+#include "storage/store/snapshot.h"
+#include "storage/text/scan_spec.h"
+
+namespace tenon {
+
+// Turns a relation's chunks into the batches of a scan. Not thread-safe.
+class ChunkReader {
+ public:
+  enum class Keys : uint8_t { kUnwanted, kWanted };
+
+  // Whether `column` may be part of ready text in a scan's spec.
+  static bool CanFuse(const Relation& relation, uint32_t column, Dialect ready);
+
+  ChunkReader(const Snapshot& snapshot, ScanSpec spec, Keys keys);
+
+  // Moves to `chunk`, and returns its number of rows. Throws an Error that names the relation if it is
+  // malformed.
+  size_t Decode(std::string_view chunk);
+
+  // Of all its rows, if keys are wanted. They last until the next Decode.
+  std::span<const std::string_view> EncodeKeys() { return key_encoder_.Encode(decoded_); }
+
+  // Some of its rows. They last until the next call of this or of Decode.
+  Batch Rows(size_t first, size_t count);
+
+ private:
+  // A column of the scan that is ready text.
+  struct Run {
+    std::vector<Value> cells;
+    Buffer text;
+  };
+
+  void Fuse(size_t column, size_t width, size_t first, size_t count, Run& run);
+
+  const Snapshot& snapshot_;
+  ScanSpec spec_;
+  std::vector<uint32_t> wanted_;  // what is decoded: the key's columns, then those of the scan
+  ChunkDecoder decoder_;
+  KeyEncoder key_encoder_;
+  size_t key_width_;
+  Batch decoded_;
+  std::vector<bool>
+      plain_;  // for each wanted column of ready text, whether no cell of this chunk needs quotes
+  std::vector<Run> runs_;
+  std::vector<size_t> sizes_;
+  std::vector<char*> ends_;
+  std::vector<const Value*> columns_;
+};
+
+}  // namespace tenon

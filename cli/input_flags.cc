@@ -254,7 +254,7 @@ Input Inputs::Open(const std::vector<std::string>& operands, const SideFlags& fl
 }
 
 void Inputs::DeclareTypes(Schema& schema, const std::string& input, const SideFlags& flags) {
-  if (flags.has_sides()) {
+  if (flags.has_sides() && !shared_types_.empty()) {
     std::vector<DeclaredColumn> here;
     for (size_t i = 0; i < shared_types_.size(); ++i) {
       if (!HasColumn(schema, shared_types_[i].column)) continue;

@@ -169,7 +169,7 @@ struct Reading {
       return shape.width == row.width() || shape.width - (shape.ends_in_separator ? 1 : 0) == width;
     }));
   }
-  bool IsTable() const { return row.filled() > 1 && RowsAlike() == below.size(); }
+  bool IsTable() const { return row.filled() > 1 && 2 * RowsAlike() >= below.size(); }
 
   auto Merit() const {
     const double alike =
@@ -183,7 +183,7 @@ class LayoutReader {
   LayoutReader(PeekableStream& text, const std::string& path, const TextOptions& options)
       : text_(text), name_(InputName(path)), options_(options), extension_(ContentExtension(path)) {
     for (const std::string& column : options.key) {
-      if (!IsPosition(column)) names_.push_back(LooseName(column));
+      if (options.header && !IsPosition(column)) names_.push_back(LooseName(column));
     }
   }
 
@@ -242,7 +242,7 @@ class LayoutReader {
   std::optional<Reading> FindFirstRow(Head& head) const {
     const size_t first = head.SkipBlankLines(0, delimiters_);
     if (first == kNowhere) return std::nullopt;
-    if (!options_.header || names_.empty()) return BestReading(head, first, false);
+    if (names_.empty()) return BestReading(head, first, false);
     for (const bool by_names : {true, false}) {
       size_t at = first;
       for (size_t row = 0; row < kHeaderSearchRows && at != kNowhere; ++row, at = RowAfter(head, at)) {

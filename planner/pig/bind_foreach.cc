@@ -228,6 +228,7 @@ Relation Binder::Apply(const syntax::Foreach& each) {
     scope.Define(local.name.text, std::move(value));
   }
   Relation result = Generate(input, BindItems(scope, each.items));
+  result.reduced = input.reduced;
   result.locals = std::move(locals);
   return result;
 }

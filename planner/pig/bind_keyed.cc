@@ -125,8 +125,9 @@ Relation SideBySide(const plan::NodePtr& joined, const std::vector<Side>& sides,
     }
     first += inputs[i]->schema().size();
   }
-  if (std::ranges::any_of(parts, &Part::open)) return {plan::Project(joined, {Spliced(parts)}), std::nullopt};
-  return {plan::Pick(joined, std::move(columns)), std::move(schema)};
+  if (std::ranges::any_of(parts, &Part::open))
+    return {plan::Project(joined, {Spliced(parts)}), std::nullopt, true};
+  return {plan::Pick(joined, std::move(columns)), std::move(schema), true};
 }
 
 // `group`, then a bag for each side. The sides' keys have the same types.
@@ -152,7 +153,9 @@ Relation Grouped(const std::vector<Side>& sides, const std::vector<bool>& inner)
     fields.push_back(
         Expr::Column(parts.size() + i, {relation.alias, Type::kBag, relation.schema.value_or(Schema())}));
   }
-  return Computed(groups, fields);
+  Relation result = Computed(groups, fields);
+  result.reduced = true;
+  return result;
 }
 
 }  // namespace
@@ -181,7 +184,11 @@ Relation Binder::Apply(const syntax::Join& join) {
     inputs.push_back(keyed.node);
     options.sides.push_back({side.relation.alias, keyed.key});
   }
-  return SideBySide(plan::Join(inputs, std::move(options)), sides, inputs);
+  Relation result = SideBySide(plan::Join(inputs, options), sides, inputs);
+  if (options.strategy == JoinStrategy::kReplicated || options.strategy == JoinStrategy::kMerge) {
+    result.reduced = sides[0].relation.reduced;
+  }
+  return result;
 }
 
 Relation Binder::Apply(const syntax::Cross& cross) {

@@ -144,7 +144,8 @@ void Binder::Bind(const syntax::Split& split) {
     }
     conditions.push_back(split.otherwise_all ? Or({rest, IsNull(rest)}) : rest);
     for (size_t i = 0; i < results.size(); ++i) {
-      results[i] = Derived({plan::Filter(input.node, conditions[i]), input.schema}, split.input.source.at);
+      results[i] = Derived({plan::Filter(input.node, conditions[i]), input.schema, input.reduced},
+                           split.input.source.at);
     }
   } catch (const Undecided&) {
     results.assign(results.size(), {});
@@ -162,7 +163,7 @@ void Binder::Bind(const syntax::Assert& check, const Location& at) {
   const plan::NodePtr checked =
       plan::Assert(input.node, Scope(*this, Row(input)).BindCondition(check.condition), message,
                    condition.Where(), condition.Excerpt());
-  Define(input.alias, Derived({checked, input.schema}, at));
+  Define(input.alias, Derived({checked, input.schema, input.reduced}, at));
 }
 
 Relation Binder::Apply(const syntax::Alias& alias) { return Bind(alias.input); }
@@ -175,13 +176,14 @@ Relation Binder::Apply(const syntax::Load& load) {
 
 Relation Binder::Apply(const syntax::Filter& filter) {
   const Relation input = Bind(filter.input);
-  return {plan::Filter(input.node, Scope(*this, Row(input)).BindCondition(filter.condition)), input.schema};
+  return {plan::Filter(input.node, Scope(*this, Row(input)).BindCondition(filter.condition)), input.schema,
+          input.reduced};
 }
 
 Relation Binder::Apply(const syntax::Order& order) {
   const Relation input = Bind(order.input);
   auto [keyed, key] = PrepareSort(Scope(*this, Row(input)), input, order.key);
-  return {plan::Pick(plan::Sort(keyed.node, std::move(key)), keyed.own), input.schema};
+  return {plan::Pick(plan::Sort(keyed.node, std::move(key)), keyed.own), input.schema, true};
 }
 
 Relation Binder::Apply(const syntax::Rank& rank) {
@@ -212,19 +214,19 @@ ExprPtr Binder::BindAmount(const Term& term, Type type) {
 
 Relation Binder::Apply(const syntax::Limit& limit) {
   const Relation input = Bind(limit.input);
-  return {plan::Limit(input.node, BindAmount(limit.count, Type::kLong)), input.schema};
+  return {plan::Limit(input.node, BindAmount(limit.count, Type::kLong)), input.schema, true};
 }
 
 Relation Binder::Apply(const syntax::Sample& sample) {
   const Relation input = Bind(sample.input);
   const ExprPtr fraction = BindAmount(sample.fraction, Type::kDouble);
   return {plan::Filter(input.node, Compare(Comparison::kLess, CallFunction("RANDOM", {}), fraction)),
-          input.schema};
+          input.schema, input.reduced};
 }
 
 Relation Binder::Apply(const syntax::Distinct& distinct) {
   const Relation input = Bind(distinct.input);
-  return {plan::Distinct(input.node), input.schema};
+  return {plan::Distinct(input.node), input.schema, true};
 }
 
 }  // namespace tenon::pig

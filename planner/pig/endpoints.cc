@@ -1,5 +1,7 @@
 #include "planner/pig/endpoints.h"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 
 #include "exec/expr/operators.h"
@@ -34,6 +36,12 @@ Relation Conformed(const TablePtr& table, const Schema& fields) {
     columns.push_back(Cast(column, declared)->WithField(declared));
   }
   return Computed(scan, columns);
+}
+
+bool IsPipe(const std::string& path) {
+  struct stat status{};
+  return path == "/dev/stdin" ||
+         (stat(path.c_str(), &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)));
 }
 
 // Pig has no type for a date without a time.
@@ -85,7 +93,7 @@ LoadSpec SpecFor(const std::string& name, const FunctionSpec& function, const Re
 }
 
 StoreRequest RequestFor(const std::string& path, const FunctionSpec& function, const Relation& relation) {
-  return {{function.name.text, function.arguments}, path, relation.schema};
+  return {{function.name.text, function.arguments}, path, relation.schema, relation.reduced};
 }
 
 }  // namespace
@@ -106,7 +114,7 @@ Endpoint::Endpoint(Use use, const Word& path, FunctionSpec function, const Paths
   }
   for (const std::string& one : use == Use::kLoad ? SplitLocations(path.text) : std::vector{path.text}) {
     local_.push_back(paths.Local({one, path.at}));
-    places_.push_back(Paths::Place(local_.back()));
+    places_.push_back(local_.back() == "-" ? "/dev/stdin" : Paths::Place(local_.back()));
   }
 }
 
@@ -125,7 +133,8 @@ Relation Endpoint::Load(std::optional<Schema> as) const {
   }
   Relation relation =
       as ? Conformed(table, *as) : Relation{std::make_shared<plan::Scan>(table), std::nullopt};
-  relation.origins = {std::make_shared<const Origin>(Origin{path_.at, table, places_})};
+  relation.origins = {
+      std::make_shared<const Origin>(Origin{path_.at, places_, std::ranges::any_of(places_, IsPipe)})};
   return relation;
 }
 

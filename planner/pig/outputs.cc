@@ -61,7 +61,7 @@ void Outputs::Consume(const std::vector<const Relation*>& relations) {
   std::set<std::string> pipes;
   for (const Relation* relation : relations) {
     for (const auto& origin : relation->origins) {
-      if (origin->at.Blaming([&] { return origin->table->repeatable(); })) continue;
+      if (!origin->is_pipe) continue;
       if (drained_.contains(origin->places[0])) {
         throw origin->at.Fail("this is a pipe, and an earlier statement has read it")
             .Help("STORE its rows first, and LOAD those");

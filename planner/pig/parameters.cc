@@ -84,8 +84,11 @@ std::string Run(const std::string& command, const Location& at) {
 // Pig drops one level of backslashes as it puts a value in.
 void AppendValue(std::string& to, std::string_view value) {
   for (size_t i = 0; i < value.size(); ++i) {
+    const size_t backslash = std::min(value.find('\\', i), value.size());
+    to += value.substr(i, backslash - i);
+    i = backslash;
     if (value.substr(i, 2) == "\\\\" || value.substr(i, 2) == "\\$") ++i;
-    to += value[i];
+    to += value.substr(i, 1);
   }
 }
 
@@ -142,7 +145,7 @@ Parameters::Value Parameters::ValueOf(const Location& written) const {
   const bool quoted = !text.empty() && text[0] != '`' && EndOfQuotes(text, 0) == text.size();
   Value value;
   Substitute(quoted ? Part(written, written.begin + 1, written.end - 1) : written, false, value);
-  if (!quoted) return value;
+  if (!quoted || text.find('\\') == kNever) return value;
   std::string plain;
   for (const char c : value.text) {
     if (c == text[0] && plain.ends_with('\\')) plain.pop_back();

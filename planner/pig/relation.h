@@ -14,8 +14,8 @@ namespace tenon::pig {
 // One LOAD.
 struct Origin {
   Location at;
-  TablePtr table;
   std::vector<std::string> places;  // as Paths::Place gives them
+  bool is_pipe = false;
 };
 
 // What an alias stands for.
@@ -24,6 +24,9 @@ struct Relation {
   // one, a single column of tuples.
   plan::NodePtr node;
   std::optional<Schema> schema;
+
+  // Whether Pig would have these rows in a reducer. Its part files are named for that.
+  bool reduced = false;
 
   std::string alias = {};
   std::map<std::string, Field> locals = {};  // of its FOREACH block, for DESCRIBE

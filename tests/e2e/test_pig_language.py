@@ -123,13 +123,13 @@ EXCESSES = {
     "types": "X = LOAD 't' AS " + "(a:" * 50_000,
     "operations": "X = " + "DISTINCT (" * 50_000,
     "statements": "T = FILTER T BY k > 0;\n" * 5_000,
-    "tokens": "X = LIMIT T 1;\n" * 100_000,
+    "tokens": "X = FOREACH T GENERATE " + "1," * 200_000,
     "width": "A = T; T = CROSS T, A;\n" * 40,
     "nested groups": "T = GROUP T ALL;\n" * 200,
     "nested locals": "X = FOREACH T { a = k;" + "a = a + a;" * 100 + "GENERATE a; }",
     "local tuples": "X = FOREACH T { a = k;" + "a = (a, a);" * 100 + "GENERATE a; }",
     "parameters": "%declare p 'xx'\n" + "%declare p '$p$p'\n" * 60,
-    "macros": "DEFINE m0() RETURNS void { set a b; };\n"
+    "macros": "DEFINE m0() RETURNS void { set a b; /* " + "padding " * 1000 + "*/ };\n"
     + "".join(f"DEFINE m{n + 1}() RETURNS void {{ m{n}(); m{n}(); }};\n" for n in range(60))
     + "m60()",
 }
@@ -169,7 +169,7 @@ def test_a_mistake_shows_before_anything_runs(run, text):
 @pytest.mark.parametrize("name", EXCESSES)
 def test_limits(run, name):
     result = run(EXCESSES[name] + ";", status=2)
-    assert "limit" in result.err
+    assert "limit" in result.err or "goes past that" in result.err
     assert len(result.err) < 2000
 
 

@@ -158,6 +158,11 @@ def test_a_load_sees_what_the_script_stored(pig):
     ]
 
 
+def test_part_files_are_named_as_pig_names_them(tenon, pig):
+    pig(LOAD + "B = DISTINCT A; C = FILTER B BY k > 0; STORE A INTO 'mapped'; STORE C INTO 'reduced';")
+    assert [path.name for path in sorted(tenon.folder.glob("*/part*"))] == ["part-m-00000", "part-r-00000"]
+
+
 def test_an_existing_output_stops_every_store_of_its_job(tenon, pig):
     tenon.write("taken/file", "mine")
     assert "taken" in pig(LOAD + "STORE A INTO 'free'; STORE A INTO 'taken';", status=2).err

@@ -9,6 +9,9 @@
 namespace tenon::pig {
 namespace {
 
+// Each new STORE is compared with all that wait.
+constexpr size_t kMostStoresInJob = 256;
+
 // Commits as soon as its rows are written, so that a later output's failure does not undo it.
 class CommittingTarget final : public Target {
  public:
@@ -47,6 +50,7 @@ void Outputs::Add(Relation relation, Endpoint to) {
   if (std::ranges::any_of(waiting_, [&](const Waiting& store) { return clashes(relation, store.to); }))
     Flush();
   waiting_.push_back({std::move(relation), std::move(to)});
+  if (waiting_.size() == kMostStoresInJob) Flush();
 }
 
 void Outputs::AwaitWritesTo(const std::vector<std::string>& places) {

@@ -107,10 +107,7 @@ class HeldTable final : public Table {
 
   // On the first column.
   SortedInputPtr Sort(Context& context, size_t memory_bytes) const {
-    auto sorted =
-        ExternalSort(context, Scan(context, Unfused(*this)), {KeyPart()}, AllColumns(*this), memory_bytes);
-    sorted->Prepare();
-    return sorted;
+    return ExternalSort(context, Scan(context, Unfused(*this)), {KeyPart()}, AllColumns(*this), memory_bytes);
   }
 
  private:
@@ -205,6 +202,7 @@ void Merge(benchmark::State& state, const Shop& shop) {
   const HeldTable orders(shop, ShopTable::kOrders);
   Context context(OneThread());
   const std::array inputs = {items.Sort(context, kAmpleBytes / 4), orders.Sort(context, kAmpleBytes / 4)};
+  for (const SortedInputPtr& input : inputs) input->Prepare();
   Measure(state, items.size() + orders.size(), ItemsWithOrders(shop), [&] {
     uint64_t matched = 0;
     for (KeyMerge merge(inputs, KeyRange()); merge.NextKey();) {

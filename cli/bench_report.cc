@@ -46,7 +46,7 @@ double RowsPerSecond(const JoinRun& run) { return static_cast<double>(run.rows_r
 
 std::string FormatRate(const JoinRun& run) {
   const double rate = RowsPerSecond(run);
-  return rate >= 1e6 ? fmt::format("{:.1f} M", rate / 1e6) : FormatCount(std::llround(rate));
+  return rate >= 1e5 ? fmt::format("{:.2f} M", rate / 1e6) : FormatCount(std::llround(rate));
 }
 
 // The greatest of all trials' medians, so that bars compare across memory limits.

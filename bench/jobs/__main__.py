@@ -78,9 +78,7 @@ def measure(options: argparse.Namespace, results: Results) -> bool:
     parts = PARTS if "all" in options.parts else options.parts or [part for part in PARTS if part not in LARGE_PARTS]
     peers = [peer for peer in PEERS if peer.name in options.peers.split(",") and set(parts) & set(BY_NAME)]
     results.facts["Machine"] = describe_machine()
-    results.facts["Command"] = (
-        f"`./dev bench all --scale {options.scale:g} --memory {options.memory} --threads {options.threads}`"
-    )
+    results.facts["Flags"] = f"`--scale {options.scale:g} --memory {options.memory} --threads {options.threads}`"
     for engine in [TENON, *peers]:
         results.facts[engine.title] = output_of(engine.version_script, conditions.root)
 

@@ -87,7 +87,10 @@ class Comparison:
         failures: list[Failed] = []
         for limits in engine.memory_steps(self.conditions.limits):
             best: tuple[Way, Cost] | None = None
-            for way in engine.ways(tables.workload, limits)[: 1 if self.conditions.text_only else None]:
+            ways = engine.ways(tables.workload, limits)
+            if self.conditions.text_only and len(ways) > 1:
+                ways = [Way(f"{ways[0].settings}; typed not tried", ways[0].script)]
+            for way in ways:
                 try:
                     # Settings that have already lost are cut short.
                     cost = self.time(engine, way, tables, best[1].wall_s if best else limit_s)

@@ -34,7 +34,7 @@ class Engine(ABC):
 
 class Tenon(Engine):
     name = title = "tenon"
-    version_script = "tenon --version"
+    version_script = "tenon --version | cut -d' ' -f2"
 
     ROLLUP = (
         "i = LOAD 'items' USING TenonStorage(); o = LOAD 'orders' USING TenonStorage();"
@@ -63,7 +63,7 @@ class Tenon(Engine):
 class DuckDb(Engine):
     name = "duckdb"
     title = "DuckDB"
-    version_script = "echo DuckDB $(duckdb --version | cut -d' ' -f1)"
+    version_script = "duckdb --version | cut -d' ' -f1"
 
     def memory_steps(self, limits: Limits) -> list[Limits]:
         return [Limits(limits.memory_mib << doubling, limits.threads) for doubling in range(6)]
@@ -116,7 +116,7 @@ class Polars(Engine):
     name = "polars"
     title = "Polars"
     python = '"${POLARS_PYTHON:-python3}"'
-    version_script = f"{python} -c 'import polars; print(\"Polars\", polars.__version__)'"
+    version_script = f"{python} -c 'import polars; print(polars.__version__)'"
 
     def ways(self, workload: Workload, limits: Limits) -> list[Way]:
         root = shlex.quote(str(Path(__file__).resolve().parents[2]))

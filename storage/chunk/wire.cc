@@ -37,10 +37,17 @@ struct Range {
   }
 };
 
+// Two ranges at once halve the chain of comparisons.
 Range RangeOf(std::span<const int64_t> values) {
   Range range;
-  for (const int64_t value : values) range.Add(value);
-  return range;
+  Range other;
+  range.Add(values.back());
+  other.Add(values.back());
+  for (size_t i = 0; i + 1 < values.size(); i += 2) {
+    range.Add(values[i]);
+    other.Add(values[i + 1]);
+  }
+  return {std::min(range.least, other.least), std::max(range.most, other.most)};
 }
 
 // Eight values fill whole bytes, so within each eight the shifts are constants. Writes up to 8 bytes too

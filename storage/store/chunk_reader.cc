@@ -15,6 +15,7 @@ namespace {
 
 constexpr size_t kStride = 16;
 constexpr size_t kIntegerRoom = 20;
+constexpr size_t kRowsAtOnce = 64;  // their text stays in the nearest cache from one column to the next
 
 std::vector<uint32_t> WantedColumns(const KeySpec& key, const ScanSpec& spec, ChunkReader::Keys keys) {
   std::vector<uint32_t> wanted;
@@ -138,18 +139,22 @@ Batch ChunkReader::Rows(size_t first, size_t count) {
   char** const ends = ends_.data();
   for (size_t row = 0; row < count; ++row) ends[row] = text + sizes[row];
 
-  for (size_t i = column; i < column + width; ++i) {
-    const std::span<const Value> cells(decoded_.columns[i] + first, count);
-    const Field& field = schema[wanted_[i]];
-    if (!IsString(field.type)) {
-      AppendColumn(cells, ready.delimiter, ends, [](char* to, Value cell) {
-        return std::to_chars(to, to + kIntegerRoom, cell.integer()).ptr;
-      });
-    } else if (plain_[i]) {
-      AppendColumn(cells, ready.delimiter, ends, [](char* to, Value cell) { return PutPlain(to, cell); });
-    } else {
-      AppendColumn(cells, ready.delimiter, ends,
-                   [&](char* to, Value cell) { return PutField(to, cell.bytes(), ready, field.name); });
+  for (size_t done = 0; done < count; done += kRowsAtOnce) {
+    for (size_t i = column; i < column + width; ++i) {
+      const std::span<const Value> cells(decoded_.columns[i] + first + done,
+                                         std::min(kRowsAtOnce, count - done));
+      const Field& field = schema[wanted_[i]];
+      if (!IsString(field.type)) {
+        AppendColumn(cells, ready.delimiter, ends + done, [](char* to, Value cell) {
+          return std::to_chars(to, to + kIntegerRoom, cell.integer()).ptr;
+        });
+      } else if (plain_[i]) {
+        AppendColumn(cells, ready.delimiter, ends + done,
+                     [](char* to, Value cell) { return PutPlain(to, cell); });
+      } else {
+        AppendColumn(cells, ready.delimiter, ends + done,
+                     [&](char* to, Value cell) { return PutField(to, cell.bytes(), ready, field.name); });
+      }
     }
   }
   run.cells.resize(std::max(run.cells.size(), count));

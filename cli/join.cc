@@ -158,7 +158,7 @@ Command Join() {
   std::vector<FlagGroup> groups = JoinDefinitionFlags();
   groups.back().flags.push_back({"--limit", "N", "Stop after N rows"});
   groups.push_back(
-      {"Checks",
+      {"Checks and plans",
        {{"--validate", "RULE", "Fail if a key repeats on a 1 side", {"1:1", "1:m", "m:1", "m:m"}},
         {"--max-rows", "N", "Fail if the result would have more than N rows"},
         {"--dry-run", "", "Count the result and show its heaviest keys; write nothing"},

@@ -24,7 +24,7 @@ uint64_t Mix(uint64_t word) {
 }
 
 // Ignores padding and the case of ASCII letters. Gathers in `bits` those of every byte that it hashes.
-inline uint64_t HashCore(std::string_view text, uint64_t hash, uint64_t& bits) {
+[[gnu::always_inline]] inline uint64_t HashCore(std::string_view text, uint64_t hash, uint64_t& bits) {
   while (!text.empty() && kIsPadding[static_cast<uint8_t>(text.front())]) text.remove_prefix(1);
   while (!text.empty() && kIsPadding[static_cast<uint8_t>(text.back())]) text.remove_suffix(1);
   const auto add = [&](uint64_t word) {

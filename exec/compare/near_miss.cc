@@ -9,8 +9,9 @@
 // Afterwards each unmatched key is tried against its family's keys from the other side, under more and more
 // flags. The share that would match is counted over the families in which both sides are known in full.
 //
-// Most keys cost a hash and one comparison. Where many fall in the sample, because few keys repeat often,
-// whole batches are passed over instead.
+// A key that matched is in both inputs, so of two inputs only the smaller, the witness, has all of its keys
+// sampled. The other's cost nothing unless they are unmatched. A sampled key costs a hash and one comparison;
+// where many fall in the sample, because few keys repeat often, whole batches are passed over instead.
 
 #include "exec/compare/near_miss.h"
 
@@ -76,44 +77,34 @@ struct Family {
   std::array<bool, 2> complete{};
 };
 
-// The smallest remedy that gives `spelling` a partner in its family, and that partner.
-std::pair<unsigned, const Spelling*> FindRemedy(const KeyForm& form, const Family& family,
-                                                const Spelling& spelling, size_t partner_input) {
-  const auto is_partner = [&](const Spelling& other) {
-    return other.input == partner_input && other.key != spelling.key;
-  };
-  if (std::ranges::none_of(family.spellings, is_partner)) return {};
-  const std::vector<OwnedValue> parts = DecodeKey(form.spec, spelling.key);
-  for (const unsigned remedy : kRemedies) {
-    for (const Spelling& other : family.spellings) {
-      if (is_partner(other) && MatchWith(form, remedy, parts, DecodeKey(form.spec, other.key))) {
-        return {remedy, &other};
-      }
-    }
-  }
-  return {};
-}
-
 }  // namespace
 
 class NearMissFinder::Sample {
  public:
-  Sample(Context& context, KeyForm form, size_t inputs)
+  Sample(Context& context, KeyForm form, size_t inputs, size_t smallest)
       : executor_(context.executor()),
         form_(std::move(form)),
         share_bytes_(std::clamp(context.budget().limit_bytes() / 200 / inputs, 256 * kKiB, 2 * kMiB)),
+        witness_(inputs == 2 ? std::optional(smallest) : std::nullopt),
         reservation_(context.budget()),
         watchers_(context.executor(), form_),
         sides_(inputs) {
     reservation_.Resize(2 * inputs * share_bytes_);
   }
 
+  void SeeKeys(Worker& worker, size_t input, std::span<const std::string_view> keys) {
+    sides_[input].keys_seen.fetch_add(keys.size(), std::memory_order_relaxed);
+    if (witness_.value_or(input) == input) See(worker, input, keys, false);
+  }
+
   void See(Worker& worker, size_t input, std::span<const std::string_view> keys, bool unmatched) {
     Watcher& watcher = watchers_[worker];
     Effort& effort = watcher.efforts[unmatched ? 1 : 0];
     effort.keys += keys.size();
-    if (!unmatched) sides_[input].keys_seen.fetch_add(keys.size(), std::memory_order_relaxed);
-    if (effort.lookups > kFreeLookups + effort.keys / kKeysPerLookup) return;
+    if (effort.lookups > kFreeLookups + effort.keys / kKeysPerLookup) {
+      if (unmatched) sides_[input].passed_unmatched = true;
+      return;
+    }
 
     const std::span<const uint64_t> hashes = watcher.hasher.Hash(keys);
     const uint64_t threshold = sides_[input].threshold.load(std::memory_order_relaxed);
@@ -132,6 +123,7 @@ class NearMissFinder::Sample {
   uint64_t keys_seen(size_t input) const { return sides_[input].keys_seen; }
 
   void SeeAgain(size_t input, Source& keys) {
+    sides_[input].passed_unmatched = true;  // these keys come with no word of whether they matched
     for (auto& [hash, family] : families_) {
       if (input < family.complete.size()) family.complete[input] = true;
     }
@@ -156,7 +148,7 @@ class NearMissFinder::Sample {
       for (const Spelling& spelling : family.spellings) {
         if (spelling.input != input || spelling.unmatched_rows == 0) continue;
         sampled_rows += counts ? spelling.unmatched_rows : 0;
-        const auto [remedy, partner] = FindRemedy(form_, family, spelling, partner_input);
+        const auto [remedy, partner] = FindRemedy(family, spelling, partner_input);
         if (partner == nullptr) continue;
         Evidence& evidence = by_remedy[remedy];
         evidence.rows += counts ? spelling.unmatched_rows : 0;
@@ -204,8 +196,29 @@ class NearMissFinder::Sample {
   struct Side {
     std::atomic<uint64_t> threshold = UINT64_MAX;
     std::atomic<uint64_t> keys_seen = 0;
+    std::atomic<bool> passed_unmatched = false;
     size_t bytes = 0;  // of its keys up to the threshold
   };
+
+  // The smallest remedy that gives `spelling` a partner in its family, and that partner.
+  std::pair<unsigned, const Spelling*> FindRemedy(const Family& family, const Spelling& spelling,
+                                                  size_t partner_input) const {
+    const auto is_partner = [&](const Spelling& other) {
+      const bool matched =
+          other.input == witness_ && other.unmatched_rows == 0 && !sides_[other.input].passed_unmatched;
+      return (other.input == partner_input || matched) && other.key != spelling.key;
+    };
+    if (std::ranges::none_of(family.spellings, is_partner)) return {};
+    const std::vector<OwnedValue> parts = DecodeKey(form_.spec, spelling.key);
+    for (const unsigned remedy : kRemedies) {
+      for (const Spelling& other : family.spellings) {
+        if (is_partner(other) && MatchWith(form_, remedy, parts, DecodeKey(form_.spec, other.key))) {
+          return {remedy, &other};
+        }
+      }
+    }
+    return {};
+  }
 
   static size_t FilterWord(uint64_t hash) { return hash / 64 % kFilterWords; }
   static uint64_t FilterBit(uint64_t hash) { return uint64_t{1} << hash % 64; }
@@ -272,6 +285,7 @@ class NearMissFinder::Sample {
   const Executor& executor_;
   const KeyForm form_;
   const size_t share_bytes_;
+  const std::optional<size_t> witness_;
   Reservation reservation_;
   PerWorker<Watcher> watchers_;
 
@@ -284,13 +298,13 @@ class NearMissFinder::Sample {
   size_t guest_bytes_ = 0;  // of keys above their input's threshold
 };
 
-NearMissFinder::NearMissFinder(Context& context, KeyForm key, size_t inputs)
-    : sample_(std::make_unique<Sample>(context, std::move(key), inputs)) {}
+NearMissFinder::NearMissFinder(Context& context, KeyForm key, size_t inputs, size_t smallest)
+    : sample_(std::make_unique<Sample>(context, std::move(key), inputs, smallest)) {}
 
 NearMissFinder::~NearMissFinder() = default;
 
 void NearMissFinder::SeeKeys(Worker& worker, size_t input, std::span<const std::string_view> keys) {
-  sample_->See(worker, input, keys, false);
+  sample_->SeeKeys(worker, input, keys);
 }
 
 void NearMissFinder::SeeUnmatched(Worker& worker, size_t input, std::span<const std::string_view> keys) {

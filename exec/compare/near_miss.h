@@ -30,7 +30,8 @@ struct NearMiss {
 // of the job's budget, and at most a few MiB.
 class NearMissFinder final : public KeyObserver {
  public:
-  NearMissFinder(Context& context, KeyForm key, size_t inputs);
+  // `smallest` is a guess at the input with the fewest rows.
+  NearMissFinder(Context& context, KeyForm key, size_t inputs, size_t smallest);
   ~NearMissFinder() override;
 
   void SeeKeys(Worker& worker, size_t input, std::span<const std::string_view> keys) override;

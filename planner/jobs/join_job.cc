@@ -38,6 +38,13 @@ bool MayBeAbsent(JoinKind kind, size_t input, size_t inputs) {
   return (input > 0 && KeepsLeft(kind)) || (input + 1 < inputs && KeepsRight(kind));
 }
 
+size_t Smallest(const std::vector<JobInput>& inputs) {
+  const auto rows = [](const JobInput& input) {
+    return input.table->estimate().value_or(Estimate{UINT64_MAX}).rows;
+  };
+  return static_cast<size_t>(std::ranges::min_element(inputs, {}, rows) - inputs.begin());
+}
+
 NodePtr CountPlan(const std::vector<Keyed>& inputs) {
   std::vector<NodePtr> nodes;
   CogroupOptions options;
@@ -258,9 +265,10 @@ JoinOutcome JoinJob::Run(Context& context, const JoinTargets& targets) const {
 
   const auto report = std::make_shared<JoinReport>();
   const bool text_key = std::ranges::any_of(keys_.form().spec, IsString, &KeyPart::type);
-  const auto finder = request_.diagnose && text_key
-                          ? std::make_shared<NearMissFinder>(context, keys_.form(), inputs.size())
-                          : nullptr;
+  const auto finder =
+      request_.diagnose && text_key
+          ? std::make_shared<NearMissFinder>(context, keys_.form(), inputs.size(), Smallest(request_.inputs))
+          : nullptr;
   outputs.push_back({JoinPlan(inputs, {.report = report, .observer = finder}, targets), targets.rows});
   Execute(context, outputs);
 

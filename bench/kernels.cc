@@ -227,8 +227,10 @@ void Join(benchmark::State& state, JoinStrategy strategy, size_t memory_bytes) {
   });
 }
 
+std::vector<Type> TypesOf(const Table& table) { return {table.schema().size(), Type::kBytes}; }
+
 uint64_t EncodeChunks(const HeldTable& table, FunctionRef<void(std::string_view)> take) {
-  ChunkEncoder encoder(table.schema().size(), kChunkBytes);
+  ChunkEncoder encoder(TypesOf(table), kChunkBytes);
   uint64_t rows = 0;
   const auto finish = [&] {
     const EncodedChunk chunk = encoder.Finish();
@@ -259,9 +261,8 @@ void Decode(benchmark::State& state, size_t columns) {
   const HeldTable orders(kPlain, ShopTable::kOrders);
   std::vector<std::string> chunks;
   EncodeChunks(orders, [&](std::string_view chunk) { chunks.emplace_back(chunk); });
-  const std::vector<Type> types(orders.schema().size(), Type::kBytes);
   const std::vector<uint32_t> all = AllColumns(orders);
-  ChunkDecoder decoder(types, std::span(all).first(columns), kAmpleBytes);
+  ChunkDecoder decoder(TypesOf(orders), std::span(all).first(columns), kAmpleBytes);
   Measure(state, orders.size(), orders.size().rows, [&] {
     uint64_t rows = 0;
     for (const std::string& chunk : chunks) rows += decoder.Decode(chunk).rows;

@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "cli/input_flags.h"
+#include "storage/base/error.h"
 #include "storage/io/paths.h"
 
 namespace tenon::cli {
@@ -16,11 +17,17 @@ constexpr auto kManual = Flag::Listing::kManual;
 std::string FormatOfName(const std::string& path) {
   const std::string extension = ContentExtension(path);
   if (extension == ".tsv" || extension == ".tab") return "tsv";
-  return extension == ".jsonl" || extension == ".ndjson" ? "jsonl" : "";
+  if (extension == ".jsonl" || extension == ".ndjson" || extension == ".json") return "jsonl";
+  if (extension == ".xlsx" || extension == ".xls" || extension == ".parquet" || extension == ".zip") {
+    throw Error("tenon cannot write {} files", extension)
+        .At(path)
+        .Help("name it .csv, .tsv or .jsonl, perhaps with .gz or .zst");
+  }
+  return "";
 }
 
 bool WantsColour() {
-  const char* refusal = std::getenv("NO_COLOR");  // NOLINT(concurrency-mt-unsafe): nothing sets variables
+  const char* refusal = std::getenv("NO_COLOR");
   return refusal == nullptr || *refusal == '\0';
 }
 
@@ -76,9 +83,9 @@ Flag OutputFileFlag() { return {"-o,--output", "FILE", "Write to FILE; .gz and .
 TargetPtr OpenOutput(const Invocation& call, OutputRows rows) {
   const std::string path = call.Text("--output").value_or("-");
   if (!call.Takes("--format")) return Open(call, path, "jsonl", std::move(rows));
+  if (const auto format = call.Text("--format")) return Open(call, path, *format, std::move(rows));
   const bool for_people = OutputIsTerminal(call) && !call.Has("--output-delimiter");
-  return Open(call, path, call.Text("--format").value_or(for_people ? "table" : FormatOfName(path)),
-              std::move(rows));
+  return Open(call, path, for_people ? "table" : FormatOfName(path), std::move(rows));
 }
 
 TargetPtr OpenSideOutput(const Invocation& call, const std::string& path, OutputRows rows) {

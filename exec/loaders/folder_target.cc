@@ -49,7 +49,6 @@ class Scaffold {
   ~Scaffold() {
     constexpr int kOpenFolders = 16;
     const auto remove = [](const char* path, const struct stat*, int, FTW*) { return std::remove(path); };
-    // NOLINTNEXTLINE(concurrency-mt-unsafe): unsafe only with FTW_CHDIR
     ::nftw(path_.c_str(), remove, kOpenFolders, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
   }
 

@@ -26,7 +26,6 @@ std::optional<std::vector<std::string>> VisibleNames(const std::string& folder) 
   const std::unique_ptr<DIR, int (*)(DIR*)> listing(::opendir(folder.c_str()), ::closedir);
   if (!listing) return std::nullopt;
   std::vector<std::string> names;
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread reads this listing
   while (const dirent* entry = ::readdir(listing.get())) {
     if (!IsHidden(entry->d_name)) names.emplace_back(entry->d_name);
   }
@@ -67,7 +66,6 @@ std::set<std::string> Glob(const std::string& pattern) {
   const std::unique_ptr<glob_t, void (*)(glob_t*)> owner(&found, ::globfree);
   // A folder that cannot be read may hold matches, and passing over it would lose their rows.
   const auto stop = [](const char*, int error) { return error == ENOENT || error == ENOTDIR ? 0 : 1; };
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): unsafe only with GLOB_TILDE
   if (::glob(pattern.c_str(), GLOB_BRACE | GLOB_NOSORT, stop, &found) == GLOB_ABORTED) {
     throw SystemError("list the matches of", Printable(pattern));
   }

@@ -100,9 +100,8 @@ std::string LooseName(std::string_view name) {
     return AsciiLower(TrimBlanks(name));
   }
   // The compatibility form also makes a plain space of a no-break one, and drops marks of zero width.
-  constexpr auto kOptions =
-      static_cast<utf8proc_option_t>(  // NOLINT(clang-analyzer-optin.core.EnumCastOutOfRange)
-          UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE);
+  constexpr auto kOptions = static_cast<utf8proc_option_t>(UTF8PROC_COMPOSE | UTF8PROC_COMPAT |
+                                                           UTF8PROC_CASEFOLD | UTF8PROC_IGNORE);
   uint8_t* folded = nullptr;
   const auto size =
       utf8proc_map(reinterpret_cast<const uint8_t*>(name.data()), std::ssize(name), &folded, kOptions);

@@ -304,3 +304,12 @@ def test_a_value_that_breaks_its_type(read):
     mentions(read(content, *flags, status=2), "in.csv:3", "1,234", "--decimal-mark")
     flags += ["--decimal-mark", "point", "--rejects", "bad.csv"]
     assert read(content, *flags).lines == ["id,n,day", "1,,2024-02-01", "2,1234,"]
+
+
+def test_reading_flags_do_not_apply_to_the_store(tenon):
+    tenon.write("in.csv", "People\n" + CLEAN.replace("2,Bo", "\\N,Bo"))
+    tenon("load", "people", "in.csv", "--key", "ID", "--types", "id:int", "--null", "\\N")
+    assert sorted(tenon("export", "@people", "--no-header", "-d", ";").lines) == ["1;Zoë;Oslo", ";Bo;Lima"]
+    join = ["join", "@people", "@people", "--on", "id"]
+    mentions(tenon(*join, "--left-encoding", "latin1", status=2), "--left-encoding", "@people")
+    mentions(tenon(*join, "--types", "id:long", status=2), "--types", "loaded with")

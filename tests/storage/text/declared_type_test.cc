@@ -139,7 +139,7 @@ TEST(DeclaredType, Times) {
 }
 
 TEST(DeclaredType, PlainFormsReadBack) {
-  std::mt19937_64 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same cases each time
+  std::mt19937_64 random(1);
   for (int i = 0; i < 20000; ++i) {
     const uint64_t bits = random();
     const auto small = static_cast<int32_t>(bits);

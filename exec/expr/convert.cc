@@ -93,28 +93,37 @@ class Converter final : public Kernel {
       for (const Value value : values)
         *out++ = IsString(value.type()) ? Value::Text(value.bytes()) : Cell(value, arena);
     } else if (to_.type == Type::kInt || to_.type == Type::kLong) {
-      ToNumbers(values, out, arena,
-                [type = to_.type](int64_t number) { return Value::OfInteger(type, number); });
+      ToIntegers(values, out, arena);
     } else if (to_.type == Type::kDouble) {
-      ToNumbers(values, out, arena,
-                [](int64_t number) { return Value::Double(static_cast<double>(number)); });
+      ToDoubles(values, out, arena);
     } else {
       for (const Value value : values) *out++ = Cell(value, arena);
     }
     if (failures_ == 0) return;
-    context_.tally().Add(subject_, fmt::format("failed casts to {} gave null", TypeName(to_.type)),
+    context_.tally().Add(subject_, fmt::format("failed to cast to {} and became null", TypeName(to_.type)),
                          std::exchange(failures_, 0), std::exchange(example_, {}));
   }
 
  private:
-  // `make` is given an int, or a number of a few digits.
-  template <typename Make>
-  void ToNumbers(std::span<const Value> values, Value* out, Arena& arena, Make make) {
+  // These two take the commonest cells inline: plain text, and ints.
+  void ToIntegers(std::span<const Value> values, Value* out, Arena& arena) {
+    const Type type = to_.type;
     for (const Value value : values) {
       int64_t number = value.integer();
-      const bool simple =
-          IsString(value.type()) ? ParseFewDigits(value.bytes(), number) : value.type() == Type::kInt;
-      *out++ = simple ? make(number) : Cell(value, arena);
+      const bool plain =
+          IsString(value.type()) ? ParsePlainInteger(value.bytes(), number) : value.type() == Type::kInt;
+      *out++ = plain && (type == Type::kLong || std::in_range<int32_t>(number))
+                   ? Value::OfInteger(type, number)
+                   : Cell(value, arena);
+    }
+  }
+
+  void ToDoubles(std::span<const Value> values, Value* out, Arena& arena) {
+    for (const Value value : values) {
+      auto real = static_cast<double>(value.integer());
+      const bool plain =
+          IsString(value.type()) ? ParsePlainReal(value.bytes(), real) : value.type() == Type::kInt;
+      *out++ = plain ? Value::Double(real) : Cell(value, arena);
     }
   }
 

@@ -124,20 +124,33 @@ Value Size(Arguments in) {
   return Value::Long(static_cast<int64_t>(size));
 }
 
-Value Tokenize(Arguments in) {
-  const std::string_view delimiters = in.size() > 1 ? in.text(1) : " \",()*";
-  std::string_view rest = in.text(0);
-  const char* start = rest.data();
-  const auto end_token = [&](const char* end) {
-    if (end != start) in.work.AddToBag(Value::Text({start, end}));
-    start = rest.data();
-  };
-  while (!rest.empty()) {
-    const char* const at = rest.data();
-    TakeCharacter(rest);
-    if (delimiters.find({at, rest.data()}) != kNotFound) end_token(at);
+struct Delimiters {
+  explicit Delimiters(std::string_view its_characters) : characters(its_characters) {
+    for (const uint8_t byte : its_characters) has_byte[byte] = true;
   }
-  end_token(rest.data());
+
+  std::string characters;
+  std::array<bool, 256> has_byte = {};
+};
+
+Value Tokenize(Arguments in) {
+  const Delimiters& delimiters = in.work.Compiled<Delimiters>(in.size() > 1 ? in.text(1) : " \",()*");
+  const std::string_view text = in.text(0);
+  size_t start = 0;
+  for (size_t at = 0, next = 1; at < text.size(); at = next++) {
+    const auto byte = static_cast<uint8_t>(text[at]);
+    if (byte >= 0x80) {
+      std::string_view rest = text.substr(at);
+      TakeCharacter(rest);
+      next = text.size() - rest.size();
+    }
+    if (!delimiters.has_byte[byte] ||
+        (byte >= 0x80 && delimiters.characters.find(text.substr(at, next - at)) == kNotFound))
+      continue;
+    if (at > start) in.work.AddToBag(Value::Text(text.substr(start, at - start)));
+    start = next;
+  }
+  if (start < text.size()) in.work.AddToBag(Value::Text(text.substr(start)));
   return in.work.TakeBag();
 }
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <chrono>
 #include <cstdlib>
 #include <string>
 
@@ -16,12 +17,22 @@ namespace tenon {
 namespace {
 
 constexpr int64_t kMaxYear = 292'000'000;  // the milliseconds of later years overflow
-constexpr cctz::civil_day kEpoch(1970, 1, 1);
+
+// The calendar repeats every 400 years. Dates are moved into one such cycle, since <chrono>'s years are
+// short.
+constexpr int64_t kCycleYears = 400;
+constexpr int64_t kCycleDays = 146'097;
 
 int64_t FloorDivide(int64_t a, int64_t b) { return a / b - (a % b < 0 ? 1 : 0); }
 int64_t FloorRemainder(int64_t a, int64_t b) { return a % b + (a % b < 0 ? b : 0); }
 
-int64_t DaysInMonth(int64_t year, int64_t month) { return (cctz::civil_day(year, month + 1, 1) - 1).day(); }
+std::chrono::year_month InCycle(int64_t year, int64_t month) {
+  return std::chrono::year(static_cast<int>(year % kCycleYears)) / static_cast<int>(month);
+}
+
+int64_t DaysInMonth(int64_t year, int64_t month) {
+  return static_cast<unsigned>((InCycle(year, month) / std::chrono::last).day());
+}
 
 // A week belongs to the year of its Thursday.
 CivilTime ThursdayOfWeek(const CivilTime& civil) {
@@ -35,7 +46,8 @@ bool Take(std::string_view& text, char c) {
 }
 
 size_t LeadingDigits(std::string_view text) {
-  return std::min(text.find_first_not_of("0123456789"), text.size());
+  return static_cast<size_t>(std::ranges::find_if(text, [](char c) { return c < '0' || c > '9'; }) -
+                             text.begin());
 }
 
 std::optional<CivilTime> TakeIsoDate(std::string_view& text) {
@@ -104,8 +116,10 @@ CivilTime CivilTime::Of(Value datetime) {
 }
 
 CivilTime CivilTime::OfDays(int64_t days) {
-  const cctz::civil_day date = kEpoch + days;
-  return {.year = date.year(), .month = date.month(), .day = date.day()};
+  const std::chrono::year_month_day date(std::chrono::sys_days(std::chrono::days(days % kCycleDays)));
+  return {.year = static_cast<int>(date.year()) + days / kCycleDays * kCycleYears,
+          .month = static_cast<unsigned>(date.month()),
+          .day = static_cast<unsigned>(date.day())};
 }
 
 std::optional<CivilTime> CivilTime::OfYearDay(int64_t year, int64_t day) {
@@ -126,8 +140,12 @@ bool CivilTime::IsValid() const {
          within(minute, 0, 59) && within(second, 0, 59) && within(millisecond, 0, 999);
 }
 
-int64_t CivilTime::Days() const { return cctz::civil_day(year, month, day) - kEpoch; }
-int64_t CivilTime::DayOfYear() const { return cctz::get_yearday(cctz::civil_day(year, month, day)); }
+int64_t CivilTime::Days() const {
+  const std::chrono::sys_days in_cycle = InCycle(year, month) / static_cast<int>(day);
+  return in_cycle.time_since_epoch().count() + year / kCycleYears * kCycleDays;
+}
+
+int64_t CivilTime::DayOfYear() const { return Days() - CivilTime{.year = year}.Days() + 1; }
 int64_t CivilTime::Weekday() const { return FloorRemainder(Days() + 3, 7) + 1; }
 int64_t CivilTime::Week() const { return (ThursdayOfWeek(*this).DayOfYear() + 6) / 7; }
 int64_t CivilTime::WeekYear() const { return ThursdayOfWeek(*this).year; }
@@ -146,7 +164,14 @@ Value CivilTime::AtOffset(int32_t offset_seconds) const {
 }
 
 struct TimeZone::Rules {
+  explicit Rules(cctz::time_zone its_zone) : zone(its_zone) {
+    cctz::time_zone::civil_transition first;
+    if (!zone.next_transition(cctz::time_point<cctz::seconds>::min(), &first))
+      fixed_offset = zone.lookup(cctz::time_point<cctz::seconds>()).offset;
+  }
+
   cctz::time_zone zone;
+  std::optional<int32_t> fixed_offset;  // if it never changes, which saves a search for each value
 };
 
 TimeZone::TimeZone(std::string_view name) {
@@ -158,13 +183,13 @@ TimeZone::TimeZone(std::string_view name) {
     throw Error("unknown time zone '{}'", Printable(name))
         .Help("give an offset such as '+05:30', or a name such as 'Europe/Oslo'");
   }
-  rules_ = std::make_shared<Rules>(Rules{zone});
+  rules_ = std::make_shared<Rules>(zone);
 }
 
 TimeZone& TimeZone::MutableDefault() {
   static TimeZone zone = [] {
     TimeZone local;
-    local.rules_ = std::make_shared<Rules>(Rules{cctz::local_time_zone()});
+    local.rules_ = std::make_shared<Rules>(cctz::local_time_zone());
     return local;
   }();
   return zone;
@@ -174,21 +199,21 @@ const TimeZone& TimeZone::Default() { return MutableDefault(); }
 void TimeZone::SetDefault(const TimeZone& zone) { MutableDefault() = zone; }
 
 Value TimeZone::At(int64_t milliseconds) const {
+  if (rules_->fixed_offset) return Value::DateTime(milliseconds, *rules_->fixed_offset);
   const cctz::time_point<cctz::seconds> instant(cctz::seconds(FloorDivide(milliseconds, 1000)));
   return Value::DateTime(milliseconds, rules_->zone.lookup(instant).offset);
 }
 
 Value TimeZone::At(const CivilTime& civil) const {
+  if (rules_->fixed_offset) return civil.AtOffset(*rules_->fixed_offset);
   const cctz::civil_second shown(civil.year, civil.month, civil.day, civil.hour, civil.minute, civil.second);
   return At(rules_->zone.lookup(shown).pre.time_since_epoch().count() * 1000 + civil.millisecond);
 }
 
 std::optional<int64_t> TakeDigits(std::string_view& text, size_t most) {
+  const size_t count = LeadingDigits(text.substr(0, std::min<size_t>(most, 18)));
   int64_t number = 0;
-  size_t count = 0;
-  for (most = std::min({most, text.size(), size_t{18}});
-       count < most && text[count] >= '0' && text[count] <= '9'; ++count)
-    number = number * 10 + (text[count] - '0');
+  for (const char digit : text.substr(0, count)) number = number * 10 + (digit - '0');
   text.remove_prefix(count);
   return count > 0 ? std::optional(number) : std::nullopt;
 }

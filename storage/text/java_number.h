@@ -2,6 +2,7 @@
 
 // Numbers as Java reads and writes them, which Pig inherits.
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -11,8 +12,9 @@
 
 namespace tenon {
 
-// Reads text that is one to eight digits and nothing else, with no branch on its length. This is the usual
-// number; where it gives false, the general parsers below decide.
+// The next three read the usual forms of numbers quickly. Where they give false, the general parsers decide.
+
+// One to eight digits and nothing else, with no branch on their number.
 inline bool ParseFewDigits(std::string_view text, int64_t& number) {
   if (text.size() - 1 >= 8) return false;
   constexpr uint64_t kEachByte = 0x0101010101010101;
@@ -22,6 +24,43 @@ inline bool ParseFewDigits(std::string_view text, int64_t& number) {
   digits = (digits * 10 + (digits >> 8)) & 0x00ff00ff00ff00ff;
   digits = (digits * 100 + (digits >> 16)) & 0x0000ffff0000ffff;
   number = static_cast<int64_t>((digits * 10000 + (digits >> 32)) & 0xffffffff);
+  return true;
+}
+
+// Up to 16 digits, perhaps after a minus.
+inline bool ParsePlainInteger(std::string_view text, int64_t& number) {
+  if (ParseFewDigits(text, number)) return true;
+  const bool negative = text.starts_with('-');
+  if (negative) text.remove_prefix(1);
+  const size_t split = text.size() > 8 ? text.size() - 8 : 0;
+  int64_t high = 0;
+  if (!ParseFewDigits(text.substr(split), number) ||
+      (split > 0 && !ParseFewDigits(text.substr(0, split), high)))
+    return false;
+  number = (negative ? -1 : 1) * (high * 100'000'000 + number);
+  return true;
+}
+
+// Up to eight digits, perhaps after a minus, and perhaps a point and up to seven more. The digits and the
+// power of ten are both exact as doubles, so their quotient is correctly rounded.
+inline bool ParsePlainReal(std::string_view text, double& real) {
+  static constexpr std::array<int64_t, 8> kPowers = {1,      10,      100,       1000,
+                                                     10'000, 100'000, 1'000'000, 10'000'000};
+  int64_t whole = 0;
+  if (ParseFewDigits(text, whole)) {
+    real = static_cast<double>(whole);
+    return true;
+  }
+  const bool negative = text.starts_with('-');
+  if (negative) text.remove_prefix(1);
+  const size_t point = text.find('.');
+  const size_t decimals = point == std::string_view::npos ? 0 : text.size() - point - 1;
+  int64_t fraction = 0;
+  if (decimals >= kPowers.size() || !ParseFewDigits(text.substr(0, point), whole) ||
+      (decimals > 0 && !ParseFewDigits(text.substr(point + 1), fraction)))
+    return false;
+  real = static_cast<double>(whole * kPowers[decimals] + fraction) / static_cast<double>(kPowers[decimals]);
+  if (negative) real = -real;
   return true;
 }
 

@@ -180,7 +180,7 @@ def test_the_summary_counts_failed_casts(tenon):
     tenon.write("pay", "1\nn/a\n\n-\n")
     result = run(tenon, "A = LOAD 'pay' AS (pay:int); DUMP A;")
     assert result.lines == ["(1)", "()", "()", "()"]
-    assert "pay: 2 failed casts to int" in result.err
+    assert "pay: 2 failed to cast to int" in result.err
     assert "'n/a'" in result.err
 
 
@@ -205,7 +205,8 @@ def test_big_decimals_agree_with_python(tenon):
         for _ in range(200)
     ]
     tenon.write("pairs", "".join(f"{a}\t{b}\n" for a, b in pairs))
-    script = "A = LOAD 'pairs' AS (a:bigdecimal, b:bigdecimal); B = FOREACH A GENERATE a - b, a * b, a / b, (a < b ? 1 : 0); DUMP B;"
+    script = """A = LOAD 'pairs' AS (a:bigdecimal, b:bigdecimal);
+        B = FOREACH A GENERATE a - b, a * b, a / b, (a < b ? 1 : 0); DUMP B;"""
     with decimal.localcontext(prec=500, rounding=decimal.ROUND_HALF_UP):
         expected = []
         for a, b in pairs:
@@ -219,7 +220,8 @@ def test_date_patterns_agree_with_python(tenon):
     times = [datetime.datetime(1900, 1, 1) + datetime.timedelta(seconds=rng.randrange(6 * 10**9)) for _ in range(300)]
     tenon.write("times", "".join(f"{time:%a %d %B %Y %I:%M:%S %p}\n" for time in times))
     script = """A = LOAD 'times';
-        B = FOREACH A GENERATE ToString(ToDate($0, 'EEE dd MMMM yyyy hh:mm:ss a'), 'yyyy-MM-dd HH:mm:ss DDD xxxx ww e'); DUMP B;"""
+        B = FOREACH A GENERATE ToString(ToDate($0, 'EEE dd MMMM yyyy hh:mm:ss a'), 'yyyy-MM-dd HH:mm:ss DDD xxxx ww e');
+        DUMP B;"""
     assert run(tenon, script).lines == [f"({time:%F %T %j %G %V %u})" for time in times]
 
 
@@ -231,3 +233,17 @@ def test_functions_of_spilled_bags(tenon):
             SUM((bag{tuple(double)})R.n), SIZE(BagToTuple(L)), SIZE(TOMAP(L));
         DUMP B;"""
     assert run(tenon, script, *TINY).lines == ["(250,100,44850,{(449),(448)},96075.0,1800,300)"]
+
+
+def test_functions_of_a_bag_larger_than_memory(tenon):
+    rows = 4_000
+    tenon.write("large", "".join(f"{n}\t{n:020000}\n" for n in range(rows)))
+    script = """A = LOAD 'large' AS (n:int, s); G = GROUP A ALL;
+        B = FOREACH G GENERATE COUNT(Distinct(A)), TOP(1, 0, A).n, COUNT(TOP(3000, 1, A)),
+            COUNT(SUBTRACT(A.s, A.n)), COUNT((bag{tuple(long, chararray)})A);
+        STORE B INTO 'out';"""
+    assert tenon.peak_mib("run", "--memory", "64M", "-e", script) < 64
+    stored = "".join(part.read_text() for part in (tenon.folder / "out").glob("part*"))
+    assert stored == f"{rows}\t{{({rows - 1})}}\t3000\t{rows}\t{rows}\n"
+    script = "A = LOAD 'large'; G = GROUP A ALL; B = FOREACH G GENERATE BagToString(A); DUMP B;"
+    assert "larger than a row may be" in run(tenon, script, "--memory", "64M", status=None).err

@@ -19,19 +19,27 @@ std::string Reprinted(std::string_view text, const Field& field) {
   return value.is_null() ? "null" : PigText(value);
 }
 
-TEST(JavaNumber, FewDigitsAgreeWithTheGeneralParser) {
+TEST(JavaNumber, QuickParsersAgreeWithTheGeneralOnes) {
   std::mt19937_64 random(1);
+  int integers = 0;
+  int reals = 0;
   for (int round = 0; round < 100'000; ++round) {
-    std::string text(random() % 11, '0');
-    for (char& c : text) c = static_cast<char>(random() % 12 == 0 ? random() : '0' + random() % 10);
-    const bool few =
-        !text.empty() && text.size() <= 8 && text.find_first_not_of("0123456789") == std::string::npos;
-    int64_t number = 0;
-    ASSERT_EQ(ParseFewDigits(text, number), few) << text;
-    if (few) {
-      ASSERT_EQ(number, ParseJavaLong(text));
+    std::string text(random() % 19, '0');
+    for (char& c : text)
+      c = static_cast<char>(random() % 30 == 0 ? random() : random() % 10 == 0 ? '.' : '0' + random() % 10);
+    if (round % 3 == 0) text.insert(0, "-");
+    if (int64_t number = 0; ParsePlainInteger(text, number)) {
+      ++integers;
+      ASSERT_EQ(number, ParseJavaLong(text)) << text;
+    }
+    if (double real = 0; ParsePlainReal(text, real)) {
+      ++reals;
+      ASSERT_EQ(std::bit_cast<uint64_t>(real), std::bit_cast<uint64_t>(ParseJavaDouble(text).value()))
+          << text;
     }
   }
+  EXPECT_GT(integers, 20'000);
+  EXPECT_GT(reals, 20'000);
 }
 
 TEST(JavaNumber, PrintedRealsReadBackExactly) {
@@ -80,7 +88,7 @@ TEST(BigDecimal, RoundsAsJavaDoes) {
 TEST(Calendar, AgreesWithTheCLibrary) {
   std::mt19937_64 random(3);
   for (int round = 0; round < 5'000; ++round) {
-    const auto seconds = static_cast<time_t>(random() % 20'000'000'000) - 10'000'000'000;
+    const auto seconds = static_cast<time_t>(random() % 200'000'000'000) - 30'000'000'000;
     std::tm parts{};
     std::string text(64, '\0');
     text.resize(

@@ -7,6 +7,7 @@
 #include "cli/output_flags.h"
 #include "cli/progress.h"
 #include "cli/stats.h"
+#include "cli/store_operands.h"
 #include "cli/summary.h"
 #include "exec/store/load_target.h"
 #include "storage/base/error.h"
@@ -113,7 +114,7 @@ int RunJoin(const Invocation& call) {
   const bool stores = StoredOutput(call).has_value();
 
   // No other writer may change a relation between this job's reading it and replacing it.
-  RelationStore store(call.store());
+  RelationStore store = OpenStore(call);
   const bool rewrites =
       stores && !rehearsal && std::ranges::count(call.operands(), *call.Text("--output")) > 0;
   const std::shared_ptr<StoreWriter> writer = rewrites ? store.Write() : nullptr;

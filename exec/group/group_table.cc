@@ -7,7 +7,8 @@
 
 namespace tenon {
 
-GroupTable::GroupTable(const KeySpec& key) : spec_(key), encoder_(key) {}
+GroupTable::GroupTable(const KeySpec& key)
+    : spec_(key), codes_(key), group_of_code_(KeyCodes::kMostCodes, kNoGroup), encoder_(key) {}
 
 size_t GroupTable::bytes() const {
   return slots_.capacity() * sizeof(Slot) + keys_.capacity() * sizeof(keys_[0]) + arena_.held_bytes();
@@ -19,6 +20,19 @@ void GroupTable::Find(const Batch& batch, uint32_t* groups) {
     std::fill_n(groups, batch.rows, 0);
     return;
   }
+  if (row_codes_.size() < batch.rows) row_codes_.resize(batch.rows);
+  if (!codes_.Find(batch, row_codes_.data())) return FindByHash(batch, groups);
+  bool known = true;
+  for (size_t row = 0; row < batch.rows; ++row) {
+    groups[row] = group_of_code_[row_codes_[row]];
+    known &= groups[row] != kNoGroup;
+  }
+  if (known) return;
+  FindByHash(batch, groups);
+  for (size_t row = 0; row < batch.rows; ++row) group_of_code_[row_codes_[row]] = groups[row];
+}
+
+void GroupTable::FindByHash(const Batch& batch, uint32_t* groups) {
   const std::span<const std::string_view> keys = encoder_.Encode(batch);
   hashes_.resize(batch.rows);
   HashKeys(keys, /*seed=*/0, hashes_.data());
@@ -41,6 +55,7 @@ void GroupTable::Find(const Batch& batch, uint32_t* groups) {
 }
 
 void GroupTable::Clear() {
+  std::ranges::fill(group_of_code_, kNoGroup);
   slots_ = std::vector<Slot>();
   keys_ = std::vector<std::string_view>();
   arena_.Reset();

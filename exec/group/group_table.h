@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "exec/group/key_codes.h"
 #include "storage/key/key.h"
 
 namespace tenon {
@@ -37,10 +38,14 @@ class GroupTable {
     uint32_t group = kNoGroup;
   };
 
+  void FindByHash(const Batch& batch, uint32_t* groups);
   uint32_t Add(std::string_view key, const Batch& batch, size_t row);
   void MakeRoom(size_t groups);
 
   KeySpec spec_;
+  KeyCodes codes_;
+  std::vector<uint32_t> row_codes_;
+  std::vector<uint32_t> group_of_code_;  // learnt from the hash table
   KeyEncoder encoder_;
   std::vector<uint64_t> hashes_;
   std::vector<Slot> slots_;             // open addressing, at most half full

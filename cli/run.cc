@@ -5,6 +5,7 @@
 #include "cli/command.h"
 #include "cli/progress.h"
 #include "cli/shell.h"
+#include "cli/store_operands.h"
 #include "cli/summary.h"
 #include "planner/pig/session.h"
 #include "storage/base/words.h"
@@ -76,7 +77,7 @@ void DryRun(const Invocation& call, pig::Session& session, const pig::ScriptPtr&
 
 int RunPig(const Invocation& call) {
   pig::Host host = HostFor(call);
-  RelationStore store(call.store(), [](std::string_view line) { fmt::print(stderr, "{}\n", line); });
+  RelationStore store = OpenStore(call);
   pig::Paths paths;
   for (const std::string& mapping : call.Values("--mount")) paths.Mount(mapping);
 

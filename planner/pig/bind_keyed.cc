@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <numeric>
 #include <set>
 
 #include "exec/expr/operators.h"
@@ -45,10 +46,13 @@ Exprs Unwrapped(Exprs key) {
   return fields;
 }
 
-std::vector<Side> BindSides(Binder& binder, const std::vector<KeyedInput>& inputs, std::string_view keyword) {
+// With `tupled`, no side's rows are left as lines.
+std::vector<Side> BindSides(Binder& binder, const std::vector<KeyedInput>& inputs, std::string_view keyword,
+                            bool tupled) {
   std::vector<Side> sides;
   for (const KeyedInput& input : inputs) {
     Side side{binder.Bind(input.input), {}, input.input.source.at};
+    if (tupled) side.relation = Tupled(std::move(side.relation));
     side.key = ValuesOf(Scope(binder, Row(side.relation)).Expand(input.key));
     if (inputs.size() > 1) side.key = Unwrapped(std::move(side.key));
     if (!sides.empty() && side.key.size() != sides[0].key.size()) {
@@ -115,19 +119,21 @@ Relation SideBySide(const plan::NodePtr& joined, const std::vector<Side>& sides,
   Schema schema;
   std::vector<uint32_t> columns;
   std::vector<Part> parts;
+  std::optional<char> delimiter = sides[0].relation.delimiter;
   uint32_t first = 0;
   for (size_t i = 0; i < sides.size(); ++i) {
     const Relation& relation = sides[i].relation;
     if (relation.schema) AppendPrefixed(schema, *relation.schema, relation.alias);
-    for (uint32_t column = 0; column < relation.node->schema().size(); ++column) {
-      columns.push_back(first + column);
-      parts.push_back({Expr::Column(joined->schema(), columns.back()), !relation.schema});
-    }
+    if (relation.delimiter != delimiter) delimiter.reset();
+    std::vector<uint32_t> own(relation.node->schema().size());
+    std::iota(own.begin(), own.end(), first);
+    columns.insert(columns.end(), own.begin(), own.end());
+    for (const Part& part : Row(relation).All()) parts.push_back({RemapColumns(part.value, own), part.open});
     first += inputs[i]->schema().size();
   }
-  if (std::ranges::any_of(parts, &Part::open))
-    return {plan::Project(joined, {Spliced(parts)}), std::nullopt, true};
-  return {plan::Pick(joined, std::move(columns)), std::move(schema), true};
+  if (std::ranges::none_of(parts, &Part::open)) return {plan::Pick(joined, columns), std::move(schema), true};
+  if (delimiter) return {plan::Pick(joined, columns), std::nullopt, true, delimiter};
+  return {plan::Project(joined, {Spliced(parts)}), std::nullopt, true};
 }
 
 // `group`, then a bag for each side. The sides' keys have the same types.
@@ -161,7 +167,7 @@ Relation Grouped(const std::vector<Side>& sides, const std::vector<bool>& inner)
 }  // namespace
 
 Relation Binder::Apply(const syntax::Join& join) {
-  std::vector<Side> sides = BindSides(*this, join.inputs, "JOIN");
+  std::vector<Side> sides = BindSides(*this, join.inputs, "JOIN", false);
   for (size_t part = 0; part < sides[0].key.size(); ++part) {
     const Field common = CommonKey(sides, part);
     for (Side& side : sides) side.key[part] = JoinKey(side.key[part], common);
@@ -203,7 +209,7 @@ Relation Binder::Apply(const syntax::Cross& cross) {
 }
 
 Relation Binder::Apply(const syntax::Group& group) {
-  std::vector<Side> sides = BindSides(*this, group.inputs, "COGROUP");
+  std::vector<Side> sides = BindSides(*this, group.inputs, "COGROUP", true);
   for (size_t part = 0; part < sides[0].key.size(); ++part) {
     const Field common = CommonKey(sides, part);
     for (Side& side : sides) side.key[part] = Cast(side.key[part], common);

@@ -43,13 +43,20 @@ Sortable PrepareSort(const Scope& scope, const Relation& relation, const std::ve
 
 Keyed::Keyed(const Relation& relation, const Exprs& keys) : node(relation.node), own(node->schema().size()) {
   std::iota(own.begin(), own.end(), 0);
-  Exprs columns = ValuesOf(Row(relation).All());
+  Exprs columns = plan::ColumnsOf(relation.schema.value_or(node->schema()));
   for (const ExprPtr& value : keys) {
     const bool bare = value->column() && value->type() == node->schema()[*value->column()].type;
     key.push_back(bare ? *value->column() : columns.size());
-    if (!bare) columns.push_back(value);
+    if (!bare)
+      columns.push_back(value->field().name.empty() ? Renamed(value, Printable(value->Describe())) : value);
   }
   if (columns.size() > own.size()) node = plan::Project(node, std::move(columns));
+}
+
+Relation Tupled(Relation relation) {
+  if (relation.delimiter) relation.node = plan::Project(relation.node, {Row(relation).All()[0].value});
+  relation.delimiter.reset();
+  return relation;
 }
 
 Relation Computed(const plan::NodePtr& input, const Exprs& values) {
@@ -91,7 +98,7 @@ Relation Binder::Derived(Relation relation, const Location& at) {
     throw at.Fail("more operators feed one another here than the limit of {}", kMaxChain)
         .Help("STORE a relation on the way, and LOAD it again");
   }
-  if (relation.schema) CheckSize(*relation.schema, at);
+  CheckSize(relation.schema.value_or(relation.node->schema()), at);
   relation.chain = chain_ + 1;
   relation.origins = origins_;
   return relation;
@@ -144,8 +151,7 @@ void Binder::Bind(const syntax::Split& split) {
     }
     conditions.push_back(split.otherwise_all ? Or({rest, IsNull(rest)}) : rest);
     for (size_t i = 0; i < results.size(); ++i) {
-      results[i] = Derived({plan::Filter(input.node, conditions[i]), input.schema, input.reduced},
-                           split.input.source.at);
+      results[i] = Derived(input.With(plan::Filter(input.node, conditions[i])), split.input.source.at);
     }
   } catch (const Undecided&) {
     results.assign(results.size(), {});
@@ -163,7 +169,7 @@ void Binder::Bind(const syntax::Assert& check, const Location& at) {
   const plan::NodePtr checked =
       plan::Assert(input.node, Scope(*this, Row(input)).BindCondition(check.condition), message,
                    condition.Where(), condition.Excerpt());
-  Define(input.alias, Derived({checked, input.schema, input.reduced}, at));
+  Define(input.alias, Derived(input.With(checked), at));
 }
 
 Relation Binder::Apply(const syntax::Alias& alias) { return Bind(alias.input); }
@@ -176,18 +182,17 @@ Relation Binder::Apply(const syntax::Load& load) {
 
 Relation Binder::Apply(const syntax::Filter& filter) {
   const Relation input = Bind(filter.input);
-  return {plan::Filter(input.node, Scope(*this, Row(input)).BindCondition(filter.condition)), input.schema,
-          input.reduced};
+  return input.With(plan::Filter(input.node, Scope(*this, Row(input)).BindCondition(filter.condition)));
 }
 
 Relation Binder::Apply(const syntax::Order& order) {
   const Relation input = Bind(order.input);
   auto [keyed, key] = PrepareSort(Scope(*this, Row(input)), input, order.key);
-  return {plan::Pick(plan::Sort(keyed.node, std::move(key)), keyed.own), input.schema, true};
+  return input.With(plan::Pick(plan::Sort(keyed.node, std::move(key)), keyed.own), true);
 }
 
 Relation Binder::Apply(const syntax::Rank& rank) {
-  const Relation input = Bind(rank.input);
+  const Relation input = Tupled(Bind(rank.input));
   auto [keyed, key] = PrepareSort(Scope(*this, Row(input)), input, rank.key);
   const Field number{.name = "rank_" + input.alias, .type = Type::kLong};
   const plan::NodePtr ranked = plan::Rank(keyed.node, number.name, std::move(key), rank.dense);
@@ -214,19 +219,19 @@ ExprPtr Binder::BindAmount(const Term& term, Type type) {
 
 Relation Binder::Apply(const syntax::Limit& limit) {
   const Relation input = Bind(limit.input);
-  return {plan::Limit(input.node, BindAmount(limit.count, Type::kLong)), input.schema, true};
+  return input.With(plan::Limit(input.node, BindAmount(limit.count, Type::kLong)), true);
 }
 
 Relation Binder::Apply(const syntax::Sample& sample) {
   const Relation input = Bind(sample.input);
   const ExprPtr fraction = BindAmount(sample.fraction, Type::kDouble);
-  return {plan::Filter(input.node, Compare(Comparison::kLess, CallFunction("RANDOM", {}), fraction)),
-          input.schema, input.reduced};
+  return input.With(
+      plan::Filter(input.node, Compare(Comparison::kLess, CallFunction("RANDOM", {}), fraction)));
 }
 
 Relation Binder::Apply(const syntax::Distinct& distinct) {
-  const Relation input = Bind(distinct.input);
-  return {plan::Distinct(input.node), input.schema, true};
+  const Relation input = Tupled(Bind(distinct.input));
+  return input.With(plan::Distinct(input.node), true);
 }
 
 }  // namespace tenon::pig

@@ -90,6 +90,9 @@ struct Keyed {
   std::vector<uint32_t> key;
 };
 
+// `relation` with its rows split into tuples, if they are still lines.
+Relation Tupled(Relation relation);
+
 // A column for each of `values`, which read `input`.
 Relation Computed(const plan::NodePtr& input, const Exprs& values);
 

@@ -4,11 +4,10 @@
 
 #include <algorithm>
 
-#include "exec/expr/operators.h"
+#include "exec/expr/cast.h"
 #include "exec/loaders/loaders.h"
 #include "exec/store/load_target.h"
 #include "exec/store/stored_table.h"
-#include "planner/logical/project.h"
 #include "planner/logical/scan.h"
 #include "planner/pig/binder.h"
 #include "planner/pig/lexer.h"
@@ -36,6 +35,14 @@ Relation Conformed(const TablePtr& table, const Schema& fields) {
     columns.push_back(Cast(column, declared)->WithField(declared));
   }
   return Computed(scan, columns);
+}
+
+// The delimiter of a PigStorage that does nothing but split lines at it.
+std::optional<char> PlainDelimiter(const FunctionSpec& function) {
+  const std::vector<std::string>& arguments = function.arguments;
+  if (function.name.text != "PigStorage" || arguments.size() > 1) return std::nullopt;
+  if (arguments.empty()) return '\t';
+  return arguments[0].size() == 1 ? std::optional(arguments[0][0]) : std::nullopt;
 }
 
 bool IsPipe(const std::string& path) {
@@ -118,21 +125,25 @@ Endpoint::Endpoint(Use use, const Word& path, FunctionSpec function, const Paths
   }
 }
 
+Relation Endpoint::LoadFiles(const std::optional<Schema>& as) const {
+  const auto parse_schema = [](std::string_view text) { return ParseSchema(text); };
+  const auto opened = OpenLoad({{function_.name.text, function_.arguments}, local_, as}, parse_schema);
+  if (opened.schema) return Conformed(opened.table, *opened.schema);
+  const std::optional<char> delimiter = PlainDelimiter(function_);
+  const LoadRequest lines{{"TextLoader", {}}, local_, Schema{{.name = "line"}}};
+  const TablePtr table = delimiter ? OpenLoad(lines, parse_schema).table : opened.table;
+  return {.node = std::make_shared<plan::Scan>(table), .delimiter = delimiter};
+}
+
 Relation Endpoint::Load(std::optional<Schema> as) const {
   if (as && as->empty()) as.reset();
-  TablePtr table;
+  Relation relation;
   if (in_store_) {
-    table = path_.at.Blaming([&] { return OpenStoredTable(*store_, local_[0]); });
-    if (!as) as = PigFields(table->schema());
+    const TablePtr table = path_.at.Blaming([&] { return OpenStoredTable(*store_, local_[0]); });
+    relation = Conformed(table, as.value_or(PigFields(table->schema())));
   } else {
-    const LoadRequest request{{function_.name.text, function_.arguments}, local_, as};
-    const auto parse_schema = [](std::string_view text) { return ParseSchema(text); };
-    auto opened = function_.name.at.Blaming([&] { return OpenLoad(request, parse_schema); });
-    table = std::move(opened.table);
-    as = std::move(opened.schema);
+    relation = function_.name.at.Blaming([&] { return LoadFiles(as); });
   }
-  Relation relation =
-      as ? Conformed(table, *as) : Relation{std::make_shared<plan::Scan>(table), std::nullopt};
   relation.origins = {
       std::make_shared<const Origin>(Origin{path_.at, places_, std::ranges::any_of(places_, IsPipe)})};
   return relation;
@@ -156,16 +167,13 @@ void Endpoint::CheckFree(const Relation& relation) const {
   });
 }
 
-plan::NodePtr Endpoint::Prepare(const Relation& relation) const {
-  if (!in_store_) return relation.node;
-  // In the store, as in delimited text, an empty value is null.
-  Exprs columns = plan::ColumnsOf(*relation.schema);
-  for (ExprPtr& column : columns) {
-    if (column->type() != Type::kText) continue;
-    const ExprPtr filled = Compare(Comparison::kNotEqual, column, Expr::Constant(Value::Text("")));
-    column = Bincond(filled, column, Expr::Constant({}));
-  }
-  return plan::Project(relation.node, std::move(columns));
+Relation Endpoint::Prepare(Relation relation) const {
+  if (!relation.delimiter || relation.delimiter != PlainDelimiter(function_))
+    return Tupled(std::move(relation));
+  // Nothing is escaped, so each line may as well be one field.
+  relation.schema = Schema(relation.node->schema().size());
+  relation.delimiter.reset();
+  return relation;
 }
 
 TargetPtr Endpoint::MakeTarget(const Relation& relation) const {

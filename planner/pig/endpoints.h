@@ -29,17 +29,20 @@ class Endpoint {
 
   Relation Load(std::optional<Schema> as) const;
 
+  // `relation` in the form that the calls below take, and that the target should be given.
+  Relation Prepare(Relation relation) const;
+
   // Throws if `relation` cannot be written this way, whatever the state of the disk.
   void CheckFit(const Relation& relation) const;
 
   // Throws if something is in the way.
   void CheckFree(const Relation& relation) const;
 
-  // The rows as the target should get them, and the target.
-  plan::NodePtr Prepare(const Relation& relation) const;
   TargetPtr MakeTarget(const Relation& relation) const;
 
  private:
+  Relation LoadFiles(const std::optional<Schema>& as) const;
+
   Word path_;
   FunctionSpec function_;
   RelationStore* store_;

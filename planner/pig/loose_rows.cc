@@ -7,6 +7,48 @@
 namespace tenon::pig {
 namespace {
 
+class LineKernel final : public Kernel {
+ public:
+  LineKernel(char delimiter, std::optional<uint32_t> position) : delimiter_(delimiter), position_(position) {}
+
+  void Run(const Batch& lines, Value* out, Arena& arena) override {
+    for (size_t row = 0; row < lines.rows; ++row) {
+      Split(lines, row, position_ ? *position_ + size_t{1} : SIZE_MAX);
+      if (position_) {
+        out[row] = *position_ < fields_.size() ? fields_.back() : Value();
+      } else {
+        out[row] = MakeNested(Type::kTuple, fields_, arena);
+      }
+    }
+  }
+
+ private:
+  void Split(const Batch& lines, size_t row, size_t most_fields) {
+    fields_.clear();
+    for (const Value* column : lines.columns) {
+      const std::string_view line = column[row].bytes();
+      for (size_t begin = 0; begin <= line.size() && fields_.size() < most_fields;) {
+        const size_t end = std::min(line.find(delimiter_, begin), line.size());
+        fields_.push_back(Value::BytesOrNull(line.substr(begin, end - begin)));
+        begin = end + 1;
+      }
+    }
+  }
+
+  char delimiter_;
+  std::optional<uint32_t> position_;
+  std::vector<Value> fields_;
+};
+
+ExprPtr LineCall(Exprs lines, char delimiter, std::optional<uint32_t> position) {
+  const auto new_kernel = [=](const Expr& /*call*/, Context& /*context*/) {
+    return std::make_unique<LineKernel>(delimiter, position);
+  };
+  const std::string name =
+      !position ? "split" : (lines.size() == 1 ? "{}.$" : "$") + std::to_string(*position);
+  return Expr::Call({name, new_kernel}, std::move(lines), {.type = position ? Type::kBytes : Type::kTuple});
+}
+
 class SpliceKernel final : public Kernel {
  public:
   explicit SpliceKernel(std::vector<bool> open) : open_(std::move(open)) {}
@@ -79,6 +121,14 @@ ExprPtr BagCall(std::string name, const ExprPtr& value, bool of_fields) {
 }
 
 }  // namespace
+
+ExprPtr SplitLines(Exprs lines, char delimiter) {
+  return LineCall(std::move(lines), delimiter, std::nullopt);
+}
+
+ExprPtr FieldOfLines(Exprs lines, char delimiter, uint32_t position) {
+  return LineCall(std::move(lines), delimiter, position);
+}
 
 ExprPtr Spliced(const std::vector<Part>& parts) {
   Exprs values;

@@ -1,7 +1,7 @@
 #pragma once
 
-// A relation with no schema is one column of tuples, each as wide as it happens to be. These expressions take
-// such tuples apart and put them together.
+// A relation with no schema has rows that are each as wide as they happen to be: tuples, or lines that are
+// yet to be split. These expressions take such rows apart and put them together.
 
 #include <vector>
 
@@ -14,6 +14,10 @@ struct Part {
   ExprPtr value;
   bool open = false;
 };
+
+// All the fields, or just one, that PigStorage would read from `lines` if they were joined by `delimiter`.
+ExprPtr SplitLines(Exprs lines, char delimiter);
+ExprPtr FieldOfLines(Exprs lines, char delimiter, uint32_t position);
 
 // One tuple of all the parts' fields. An open part that is null counts as one null field.
 ExprPtr Spliced(const std::vector<Part>& parts);

@@ -82,8 +82,7 @@ void Outputs::Run(std::span<const Waiting> stores, size_t& stored) {
   std::vector<plan::Output> outputs;
   for (const auto& [relation, to] : stores) {
     relations.push_back(&relation);
-    outputs.push_back(
-        {to.Prepare(relation), std::make_shared<CommittingTarget>(to.MakeTarget(relation), stored)});
+    outputs.push_back({relation.node, std::make_shared<CommittingTarget>(to.MakeTarget(relation), stored)});
   }
   Consume(relations);
   host_.run(Host::Job::kStore, [&](Context& context) {

@@ -8,6 +8,7 @@
 #include "exec/expr/operators.h"
 #include "exec/functions/functions.h"
 #include "exec/group/bag_operators.h"
+#include "planner/logical/project.h"
 #include "planner/logical/scalar.h"
 #include "planner/pig/binder.h"
 #include "planner/pig/lexer.h"
@@ -109,12 +110,21 @@ std::vector<uint32_t> ProjectedPositions(const Term& term, const std::optional<S
 
 }  // namespace
 
+Row::Row(const Relation& relation)
+    : name_(relation.alias), schema_(relation.schema), delimiter_(relation.delimiter) {
+  if (delimiter_) lines_ = plan::ColumnsOf(relation.node->schema());
+}
+
 Row::Row(const ExprPtr& bag) : name_(bag->field().name), schema_(Known(bag->field().children)), bag_(bag) {}
 
-ExprPtr Row::Whole() const { return bag_ ? WholeElement(bag_) : Expr::Column(0, {.type = Type::kTuple}); }
+ExprPtr Row::Whole() const {
+  if (delimiter_) return SplitLines(lines_, *delimiter_);
+  return bag_ ? WholeElement(bag_) : Expr::Column(0, {.type = Type::kTuple});
+}
 
 ExprPtr Row::At(uint32_t position) const {
   if (bag_) return Element(bag_, position);
+  if (delimiter_) return FieldOfLines(lines_, *delimiter_, position);
   return schema_ ? Expr::Column(*schema_, position) : Renamed(Project(Whole(), {position}), "");
 }
 
@@ -163,7 +173,7 @@ Error Scope::UnknownName(const Term& name) const {
 ExprPtr Scope::Projection(const Term& term) const {
   const Term& whole = term.operands[0];
   if (whole.kind == Kind::kName && FindName(whole) == nullptr && binder_.Defines(whole.text)) {
-    const Relation relation = binder_.Find({whole.text, whole.at});
+    const Relation relation = Tupled(binder_.Find({whole.text, whole.at}));
     const plan::ScalarSource source{relation.node, whole.text, term.at.Where(), term.at.Excerpt()};
     const std::vector<uint32_t> positions = ProjectedPositions(term, relation.schema, whole.text);
     if (!relation.schema) return Project(plan::Scalar(source, 0), positions);

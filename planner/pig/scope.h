@@ -18,7 +18,7 @@ class Binder;
 // The fields in reach: a relation's, or those of the current tuple of a bag.
 class Row {
  public:
-  explicit Row(const Relation& relation) : name_(relation.alias), schema_(relation.schema) {}
+  explicit Row(const Relation& relation);
   explicit Row(const ExprPtr& bag);
 
   const std::string& name() const { return name_; }
@@ -35,6 +35,8 @@ class Row {
   std::string name_;
   std::optional<Schema> schema_;
   ExprPtr bag_;
+  std::optional<char> delimiter_;
+  Exprs lines_;
 };
 
 class Scope {

@@ -99,7 +99,7 @@ void Session::Store(const syntax::Store& store, Binder& binder) {
   const std::string place = to.places()[0];
   Relation relation;
   try {
-    relation = binder.Bind(store.input);
+    relation = to.Prepare(binder.Bind(store.input));
   } catch (const Undecided&) {
     changed_.push_back(place);
     throw;

@@ -173,7 +173,7 @@ void Session::Command(const syntax::Command& command, const Location& at, Binder
   } else if (name == "exec" || name == "run" || (name == "explain" && HasScriptFlag(command))) {
     RunOther(command);
   } else if (name == "dump" || name == "explain") {
-    const Relation relation = binder.Find(AliasIn(command, at));
+    const Relation relation = Tupled(binder.Find(AliasIn(command, at)));
     if (running() && name == "dump") {
       outputs_.Dump(relation);
     } else if (running() || options_.mode == Mode::kExplain) {

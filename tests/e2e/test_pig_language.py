@@ -129,7 +129,9 @@ EXCESSES = {
     "nested locals": "X = FOREACH T { a = k;" + "a = a + a;" * 100 + "GENERATE a; }",
     "local tuples": "X = FOREACH T { a = k;" + "a = (a, a);" * 100 + "GENERATE a; }",
     "parameters": "%declare p 'xx'\n" + "%declare p '$p$p'\n" * 60,
-    "macros": "DEFINE m0() RETURNS void { set a b; /* " + "padding " * 1000 + "*/ };\n"
+    "macros": "DEFINE m0() RETURNS void { set a b; /* "
+    + "padding " * 1000
+    + "*/ };\n"
     + "".join(f"DEFINE m{n + 1}() RETURNS void {{ m{n}(); m{n}(); }};\n" for n in range(60))
     + "m60()",
 }

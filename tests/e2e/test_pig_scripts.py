@@ -163,6 +163,19 @@ def test_part_files_are_named_as_pig_names_them(tenon, pig):
     assert [path.name for path in sorted(tenon.folder.glob("*/part*"))] == ["part-m-00000", "part-r-00000"]
 
 
+@pytest.mark.parametrize("storer", ["PigStorage(',')", "PigStorage('|')", "PigStorage(',', '-schema')"])
+@pytest.mark.parametrize("loader", ["PigStorage(',')", "PigStorage(',', '-noschema')"])
+def test_rows_with_no_schema_are_the_same_whether_or_not_they_are_split(tenon, pig, loader, storer):
+    tenon.write("l", "\ufeff1,a,\r\n\n2\n,x\n3,|,,c")
+    tenon.write("r", "x,1\ny,2,,\n,3\nz\n")
+    pig(f"""L = LOAD 'l' USING {loader}; R = LOAD 'r' USING PigStorage(',');
+        J = JOIN L BY $0, R BY $1; F = FILTER J BY $4 IS NULL OR $4 == 1; O = ORDER F BY $0 DESC;
+        STORE O INTO 'joined' USING {storer}; STORE L INTO 'copied' USING {storer};""")
+    delimiter = storer[12]
+    assert stored(tenon.folder / "joined") == "3,|,,c,,3\n2,y,2,,\n1,a,,x,1\n".replace(",", delimiter)
+    assert stored(tenon.folder / "copied") == "1,a,\n\n2\n,x\n3,|,,c\n".replace(",", delimiter)
+
+
 def test_an_existing_output_stops_every_store_of_its_job(tenon, pig):
     tenon.write("taken/file", "mine")
     assert "taken" in pig(LOAD + "STORE A INTO 'free'; STORE A INTO 'taken';", status=2).err

@@ -133,7 +133,9 @@ SourcePtr ScanLoads(Context& context, SnapshotPtr snapshot, std::span<const Stor
 
 SortedInputPtr MergeLoads(Context& context, SnapshotPtr snapshot, std::span<const StoredLoad> loads,
                           ScanSpec spec, size_t memory_bytes) {
-  if (loads.size() > 1 && MergeBytes(context.settings(), loads) > memory_bytes) {
+  // One ordinary chunk for each worker is less than a sort would take.
+  const bool slight = loads.size() == 1 && loads[0].cursor_bytes <= kMiB;
+  if (!slight && MergeBytes(context.settings(), loads) > memory_bytes) {
     KeySpec key = snapshot->relation().key;
     std::vector<uint32_t> wanted(spec.columns.size());
     std::iota(wanted.begin(), wanted.end(), 0);

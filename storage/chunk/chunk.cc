@@ -253,6 +253,11 @@ EncodedChunk ChunkEncoder::Finish() {
   return chunk;
 }
 
+void ChunkEncoder::Shrink() {
+  column_encoder_ = std::make_unique<ColumnEncoder>();
+  std::string().swap(chunk_);
+}
+
 ChunkDecoder::ChunkDecoder(std::span<const Type> types, std::span<const uint32_t> wanted,
                            size_t most_decoded_bytes)
     : width_(types.size()), most_decoded_bytes_(most_decoded_bytes), result_(wanted.size()) {

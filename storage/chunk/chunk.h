@@ -4,6 +4,7 @@
 // pays only for the columns it wants. A column has any type but tuple, bag and map, and each of its cells has
 // that type or is null. chunk.cc draws the format.
 
+#include <algorithm>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -24,7 +25,7 @@ struct EncodedChunk {
   size_t decoded_bytes = 0;  // what a ChunkDecoder holds for all of its columns
 };
 
-// Gathers rows into chunks. Holds about three times `chunk_bytes`, or the largest row. Not thread-safe.
+// Gathers rows into chunks. Holds about three times `chunk_bytes`. Not thread-safe.
 class ChunkEncoder {
  public:
   // A chunk is full once its cells and their text take `chunk_bytes`.
@@ -40,6 +41,11 @@ class ChunkEncoder {
 
   // Encodes the rows, of which there must be some, and starts the next chunk. Lasts until the next Finish.
   EncodedChunk Finish();
+
+  // Whether a row has taken the chunk far past its size. Finish then needs a few times that row, which Shrink
+  // gives back, along with the encoded chunk.
+  bool oversized() const { return held_bytes_ > std::max(2 * chunk_bytes_, kMiB); }
+  void Shrink();
 
  private:
   class ColumnEncoder;

@@ -84,6 +84,7 @@ rocksdb::DBOptions DatabaseOptions(Database::Access access) {
   options.skip_stats_update_on_db_open = true;
   options.advise_random_on_open = false;
   options.allow_fallocate = false;
+  options.db_host_id = "";  // or every file would carry the name of the machine
   // A reader holds its files, and so outlives their deletion. A writer opens every family but reads none, and
   // must be able to drop or replace a damaged one.
   options.max_open_files = reading ? -1 : 20;

@@ -207,7 +207,8 @@ void StoreWriter::Tidy(Database& database) const {
 
 LoadPartWriter::LoadPartWriter(StoreWriter& store, const Relation& relation, uint32_t load, uint32_t part,
                                size_t chunk_bytes)
-    : part_(part),
+    : store_(store),
+      part_(part),
       load_{.number = load},
       file_(store.Stage()),
       sst_(file_.path(), {store.folder(), relation.name}),
@@ -234,6 +235,8 @@ LoadPartWriter::Part LoadPartWriter::Finish() && {
 }
 
 void LoadPartWriter::WriteChunk() {
+  std::unique_lock oversized(store_.encoding_oversized_, std::defer_lock);
+  if (encoder_.oversized()) oversized.lock();
   const EncodedChunk chunk = encoder_.Finish();
   sst_.Put(ChunkKey(load_.number, last_key_, part_, static_cast<uint32_t>(load_.chunks++)), chunk.bytes);
   load_.rows += chunk.rows;
@@ -242,6 +245,7 @@ void LoadPartWriter::WriteChunk() {
       std::max(load_.cursor_bytes, chunk.bytes.size() + chunk.decoded_bytes + std::exchange(key_bytes_, 0));
   load_.fences.push_back({last_key_, chunk.text_bytes});
   load_.ThinFences();
+  if (oversized) encoder_.Shrink();
 }
 
 }  // namespace tenon

@@ -52,6 +52,7 @@ class StoreWriter {
   void Sweep();
 
  private:
+  friend class LoadPartWriter;
   struct Change;
 
   File Lock(const std::function<void(std::string_view)>& on_wait);
@@ -64,6 +65,7 @@ class StoreWriter {
   File lock_;
   std::atomic<uint64_t> staged_ = 0;
   std::mutex committing_;
+  std::mutex encoding_oversized_;  // the memory limit allows for few very large rows at a time
 };
 
 // Writes one key range of a load, as chunks in one staged file. The ranges of a load share no key, and are
@@ -87,6 +89,7 @@ class LoadPartWriter {
  private:
   void WriteChunk();
 
+  StoreWriter& store_;
   uint32_t part_;
   StoredLoad load_;
   StagedFile file_;

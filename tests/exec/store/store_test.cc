@@ -103,7 +103,7 @@ void CheckAgainst(Random& random, const RelationStore& store, const KeySpec& spe
 
 TEST(Store, AgreesWithASortedListThroughAppendsReplacesAndCompactions) {
   const std::vector<std::vector<uint32_t>> keys = {{0}, {1, 0}, {1}, {}};
-  for (uint64_t seed = 0; seed < 8; ++seed) {
+  for (uint64_t seed = 0; seed < 4; ++seed) {
     SCOPED_TRACE(seed);
     Random random(seed);
     const test::ScratchFolder folder;

@@ -77,12 +77,13 @@ class Folder {
         states_(context, spec.measures) {}
 
   void Add(Worker& worker, const Batch& batch, Sink out) {
-    groups_.resize(batch.rows);
-    if (rows_to_pass_ > 0) {
+    if (rows_to_pass_ > 0 || HasLargeKey(batch)) {
       rows_to_pass_ -= std::min<uint64_t>(rows_to_pass_, batch.rows);
+      if (table_.size() > 0) Empty(worker, out);
       Pass(worker, batch, out);
       return;
     }
+    groups_.resize(batch.rows);
     table_.Find(batch, groups_.data());
     if (spec_.nans_apart) {
       const Value* const keys = batch.columns[spec_.key[0].column];
@@ -125,8 +126,18 @@ class Folder {
  private:
   static constexpr uint64_t kPassesPerTry = 8;
 
+  // The table would hold several copies of such a key, on top of the sort's.
+  bool HasLargeKey(const Batch& batch) const {
+    return std::ranges::any_of(spec_.key, [&](const KeyPart& part) {
+      return HoldsBytes(part.type) && std::ranges::any_of(batch.column(part.column), [](Value cell) {
+               return cell.bytes().size() > kBatchBytes;
+             });
+    });
+  }
+
   // Each row as a group of its own. The table is empty.
   void Pass(Worker& worker, const Batch& batch, Sink out) {
+    groups_.resize(batch.rows);
     std::iota(groups_.begin(), groups_.end(), 0);
     states_.Resize(batch.rows);
     states_.Update(groups_, batch);

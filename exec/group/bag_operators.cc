@@ -136,19 +136,26 @@ class Filtering final : public BagKernel {
 class Ordering final : public BagKernel {
  public:
   Ordering(const Expr& call, Context& context, const Body& body, const KeySpec& key)
-      : BagKernel(context), body_(body, call, context), encoder_(key), sorter_(context) {}
+      : BagKernel(context),
+        body_(body, call, context),
+        key_(key),
+        encoder_(std::make_unique<KeyEncoder>(key)),
+        sorter_(context) {}
 
  private:
   void Fill(const Batch& arguments, size_t row, BagBuilder& bag) override {
     body_.Run(arguments, row, [&](const Value* tuples, const Batch& results) {
-      for (const std::string_view key : encoder_.Encode(results)) sorter_.Add(key, tuples++->bytes());
+      for (const std::string_view key : encoder_->Encode(results)) sorter_.Add(key, tuples++->bytes());
     });
+    // The encoder's scratch space has grown with the longest key, which in a spilled bag may be very long.
+    if (BagReader(arguments.columns[0][row]).spilled()) encoder_ = std::make_unique<KeyEncoder>(key_);
     for (sorter_.Sort(); sorter_.Next();) bag.Add(sorter_.tuple().bytes());
     sorter_.Clear();
   }
 
   BodyRunner body_;
-  KeyEncoder encoder_;
+  KeySpec key_;
+  std::unique_ptr<KeyEncoder> encoder_;
   BagSorter sorter_;
 };
 

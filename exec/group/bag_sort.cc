@@ -32,6 +32,10 @@ struct Record {
   }
 };
 
+std::unique_ptr<KeyEncoder> WholeTupleEncoder() {
+  return std::make_unique<KeyEncoder>(KeySpec{{.type = Type::kTuple}});
+}
+
 using Run = std::vector<BlockRef>;
 
 class RunWriter {
@@ -133,7 +137,7 @@ class BagSorter::State {
     runs_.clear();
     file_ = nullptr;
     Forget(/*release=*/records_.size() > kKeptBytes);
-    largest_record_bytes_ = 0;
+    if (std::exchange(largest_record_bytes_, 0) > kKeptBytes) std::string().swap(passed_key_);
     started_ = false;
   }
 
@@ -151,7 +155,8 @@ class BagSorter::State {
     BagReader reader(bag);
     Value tuple;
     const Value* const column = &tuple;
-    while (reader.Next(tuple)) Add({whole_tuple_.Encode({1, {&column, 1}})[0], tuple.bytes()});
+    while (reader.Next(tuple)) Add({whole_tuple_->Encode({1, {&column, 1}})[0], tuple.bytes()});
+    if (largest_record_bytes_ > kKeptBytes) whole_tuple_ = WholeTupleEncoder();  // frees its scratch space
   }
 
   void Sort() {
@@ -242,7 +247,7 @@ class BagSorter::State {
   SpillArea& area_;
   size_t memory_bytes_ = 0;
   size_t block_bytes_ = 0;
-  KeyEncoder whole_tuple_{{{.type = Type::kTuple}}};
+  std::unique_ptr<KeyEncoder> whole_tuple_ = WholeTupleEncoder();
 
   Buffer records_;
   size_t used_ = 0;

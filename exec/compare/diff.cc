@@ -16,42 +16,54 @@
 #include "exec/compare/matching.h"
 #include "exec/group/bag_sort.h"
 #include "exec/sort/key_merge.h"
+#include "storage/base/hash.h"
 #include "storage/data/packed.h"
 #include "storage/spill/spool.h"
 
 namespace tenon {
 namespace {
 
-using namespace std::string_view_literals;
-
 constexpr size_t kOld = 0;
 constexpr size_t kNew = 1;
 constexpr size_t kHeldBytes = 256 * kKiB;
+constexpr size_t kOrderedBytes = 16;
 constexpr size_t kCellColumns = 4;  // change, column, old, new
 constexpr uint64_t kStepsBetweenChecks = 4096;
 
 // Takes a field, and the delimiter after it, off the front of ready text.
 std::string_view TakeField(std::string_view& text, char delimiter, Arena& arena) {
-  std::string_view field;
-  size_t end = 0;
-  if (text.starts_with('"')) {
-    char* const start = arena.Allocate(text.size());
-    char* to = start;
-    for (end = 1; text[end] != '"' || (++end < text.size() && text[end] == '"'); ++end) *to++ = text[end];
-    arena.Trim(to);
-    field = {start, to};
-  } else {
-    while (end < text.size() && text[end] != delimiter) ++end;
-    field = text.substr(0, end);
+  const auto take = [&](size_t size) {
+    const std::string_view taken = text.substr(0, size);
+    text.remove_prefix(std::min(taken.size() + 1, text.size()));
+    return taken;
+  };
+  if (!text.starts_with('"')) return take(text.find(delimiter));
+
+  size_t doubled = 0;
+  size_t close = text.find('"', 1);
+  for (; text.substr(close + 1).starts_with('"'); ++doubled) close = text.find('"', close + 2);
+  const std::string_view inside = take(close + 1).substr(1, close - 1);
+  if (doubled == 0) return inside;
+  const std::span field(arena.Allocate(inside.size() - doubled), inside.size() - doubled);
+  size_t from = 0;
+  for (char& c : field) {
+    c = inside[from];
+    from += c == '"' ? 2 : 1;
   }
-  text.remove_prefix(std::min(end + 1, text.size()));
-  return field;
+  return {field.data(), field.size()};
 }
 
 size_t CellCount(const Schema& layout) {
   size_t count = 0;
   for (const Field& field : layout) count += std::max<size_t>(field.fused, 1);
   return count;
+}
+
+size_t RowBytes(const Batch& batch, size_t row) {
+  size_t bytes = 0;
+  for (const Value* column : batch.columns)
+    bytes += HoldsBytes(column[row].type()) ? column[row].bytes().size() : 0;
+  return bytes;
 }
 
 // One side's rows of the current key, one at a time.
@@ -61,6 +73,7 @@ class Lane {
 
   bool done() const { return rows_.empty(); }
   bool surely_last() const { return rows_.last && rows_.size() == 1; }
+  size_t bytes() const { return RowBytes(*rows_.batch, rows_.begin); }
   Value operator[](size_t column) const { return rows_.batch->columns[column][rows_.begin]; }
 
   void Next() {
@@ -90,6 +103,7 @@ class Differ {
     worker_ = &worker;
     while (demand_ == Demand::kMore && merge.NextKey()) DiffKey(merge);
     Flush();
+    for (Side& side : sides_) side.unquoted.Reset();
     return demand_;
   }
 
@@ -183,6 +197,9 @@ class Differ {
     side.unquoted.Reset();
     Value* cell = side.cells.data();
     const Schema& layout = spec_.layouts[index];
+    // A row is copied a few times on its way, and the budget has room for that in only one worker if it is
+    // huge.
+    if (lane.bytes() > kHeldBytes) worker_->AwaitTurn();
     for (size_t column = 0; column < layout.size(); ++column) {
       if (layout[column].fused == 0) {
         *cell++ = lane[column];
@@ -200,25 +217,24 @@ class Differ {
     for (Value& cell : sides_[side].cells) cell = Unpack(from);
   }
 
-  // Bytes that are equal for equal rows. Under a tolerance the numbers come last and by value, so that rows
-  // which are close sort close.
+  // A short key that is equal for equal rows: how their text starts, for a natural order, and a hash of it
+  // all. Under a tolerance the numbers come last and by value, so that rows which are close sort close.
   std::string_view Content(size_t side) {
     content_.clear();
     numbers_.clear();
+    uint64_t hash = 0;
     for (const uint32_t column : spec_.compared) {
-      std::string_view text = Text(side, Cell(side, column));
+      const std::string_view text = Text(side, Cell(side, column));
       if (const std::optional<Decimal> number = TolerantNumber(text)) {
-        content_ += "\0\2"sv;
         AppendOrdered(numbers_, *number);
         numbers_ += '\0';
         continue;
       }
-      for (size_t zero = 0; (zero = text.find('\0')) != std::string_view::npos;
-           text.remove_prefix(zero + 1)) {
-        content_.append(text.substr(0, zero + 1)) += '\xff';
-      }
-      content_.append(text) += "\0\1"sv;
+      hash = HashBytes(text, hash + column);
+      if (content_.size() < kOrderedBytes) content_.append(text.substr(0, kOrderedBytes)) += '\0';
     }
+    content_.resize(kOrderedBytes + sizeof(hash));
+    Store(&content_[kOrderedBytes], hash);
     return content_ += numbers_;
   }
 
@@ -228,10 +244,11 @@ class Differ {
       Split(index, lane);
       side.sorter.Add(Content(index), MakeNested(Type::kTuple, side.cells, side.unquoted).bytes());
     }
+    side.unquoted.Reset();
     side.sorter.Sort();
   }
 
-  bool SortedRowsAreClose() {
+  bool SortedRowsAreEqual() {
     for (const size_t side : {kOld, kNew}) UnpackCells(side, sides_[side].sorter.tuple().bytes());
     return !FindChanges();
   }
@@ -243,7 +260,7 @@ class Differ {
       const int order = both         ? sides_[kOld].sorter.key().compare(sides_[kNew].sorter.key())
                         : more[kOld] ? -1
                                      : 1;
-      if (order == 0 || (both && tolerance_ && SortedRowsAreClose())) {
+      if (both && (order == 0 || tolerance_) && SortedRowsAreEqual()) {
         ++counts_.unchanged;
         more = {sides_[kOld].sorter.Next(), sides_[kNew].sorter.Next()};
       } else {
@@ -268,7 +285,10 @@ class Differ {
       }
     }
     if (pair) WritePair(key);
-    for (Side& side : sides_) side.unequal.Clear();
+    for (Side& side : sides_) {
+      side.unequal.Clear();
+      side.block = Buffer();
+    }
   }
 
   void WriteRest(size_t side, Lane& lane) {
@@ -315,20 +335,23 @@ class Differ {
 
   void WriteRow(size_t side, std::string_view change) {
     output_.column(0)[rows_] = Value::Bytes(change);
-    for (uint32_t i = 0; i < spec_.columns.size(); ++i)
-      output_.column(1 + i)[rows_] = Retain(Cell(side, i), held_);
+    for (uint32_t i = 0; i < spec_.columns.size(); ++i) output_.column(1 + i)[rows_] = Cell(side, i);
     EndRow();
   }
 
   void WriteCell(size_t side, const std::array<Value, kCellColumns>& values) {
     size_t column = 0;
-    for (const uint32_t part : spec_.key) output_.column(column++)[rows_] = Retain(Cell(side, part), held_);
-    for (const Value value : values) output_.column(column++)[rows_] = Retain(value, held_);
+    for (const uint32_t part : spec_.key) output_.column(column++)[rows_] = Cell(side, part);
+    for (const Value value : values) output_.column(column++)[rows_] = value;
     EndRow();
   }
 
+  // The row's cells view bytes that are about to go. It is copied, or if it is large, sent on at once.
   void EndRow() {
-    if (++rows_ == output_.capacity() || held_.held_bytes() > kHeldBytes) Flush();
+    const size_t row = rows_++;
+    const size_t bytes = held_.held_bytes() + RowBytes(output_.First(rows_), row);
+    if (rows_ == output_.capacity() || bytes > kHeldBytes) return Flush();
+    for (Value* column : output_.columns()) column[row] = Retain(column[row], held_);
   }
 
   void Flush() {
@@ -393,6 +416,11 @@ class DiffSource final : public Source {
 };
 
 }  // namespace
+
+// Each has two sorters, two spools and its output; and one of them has copies of a huge row.
+size_t DiffWorkerBytes(const Settings& settings) {
+  return settings.operator_bytes / 16 + settings.threads * 3 * kMiB + 4 * settings.max_row_bytes;
+}
 
 SourcePtr Diff(Context& context, std::vector<SortedInputPtr> inputs, DiffSpec spec,
                std::shared_ptr<DiffCounts> counts) {

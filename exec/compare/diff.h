@@ -51,8 +51,8 @@ struct DiffCounts {
   uint64_t new_rows() const { return added + changed + unchanged; }
 };
 
-// What each worker holds for the rows of a repeated key, beside the inputs' own memory.
-inline constexpr size_t kDiffWorkerBytes = 3 * kMiB;
+// What the workers together hold for the rows of repeated keys, beside the inputs' own memory.
+size_t DiffWorkerBytes(const Settings& settings);
 
 // Rows in key order, the same whatever the threads and the memory: the kind of change and then the spec's
 // columns; or, by cell, the key, the kind, the column's name, and its old and new values. It fills in

@@ -39,7 +39,7 @@ class DiffNode final : public Node {
 
   SourcePtr Lower(Lowering& lowering) const override {
     const size_t share = lowering.share_bytes();
-    const size_t for_workers = std::min(share / 2, lowering.context().settings().threads * kDiffWorkerBytes);
+    const size_t for_workers = std::min(share / 2, DiffWorkerBytes(lowering.context().settings()));
     std::vector<SortedInputPtr> sorted;
     for (const auto& [node, key] : sides_) {
       const std::vector<uint32_t> row = FirstColumns(spec_.layouts[sorted.size()].size());

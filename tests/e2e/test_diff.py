@@ -163,8 +163,9 @@ def test_typed_columns_compare_as_they_are_written(tenon):
     assert tenon("diff", "@old", "new.csv", "--on", "id", status=1).lines[1:] == ["before,10,6", "after,10,7"]
 
 
-def test_one_key_may_be_larger_than_memory(tenon):
-    lines = [f"k,{i},{'x' * 4000}\n" for i in range(20_000)]
+@pytest.mark.parametrize(("keys", "rows", "width"), [(1, 20_000, 4000), (4, 12, 3_900_000)])
+def test_large_keys_and_large_rows_stay_within_the_memory_limit(tenon, keys, rows, width):
+    lines = [f'k{i % keys},{i},"a,{"x" * width}"\n' for i in range(rows)]
     tenon.write("old.csv", "k,n,v\n" + "".join(lines))
     tenon.write("new.csv", "k,n,v\n" + "".join(reversed(lines)))
     assert tenon.peak_mib("diff", "old.csv", "new.csv", "--on", "k", "--memory", "64M") < 64

@@ -72,7 +72,8 @@ class AccumulatorOf final : public Accumulator {
 
 // What a string has allocated, beyond its own size.
 size_t HeapBytes(const std::string& text) {
-  return text.capacity() < sizeof(text) / 2 ? 0 : text.capacity() + 16;
+  constexpr size_t kAllocatorBytes = 16;
+  return text.capacity() > std::string().capacity() ? text.capacity() + kAllocatorBytes : 0;
 }
 
 struct Counting {

@@ -83,10 +83,10 @@ class Shortlist {
     if (bytes_ > kMaxBytes) return true;
     if (keys_.size() == count_) {
       if (keys_.empty() || key >= keys_.top()) return false;
-      bytes_ -= sizeof(key) + keys_.top().size();
+      bytes_ -= sizeof(std::string) + keys_.top().size();
       keys_.pop();
     }
-    bytes_ += sizeof(key) + key.size();
+    bytes_ += sizeof(std::string) + key.size();
     keys_.push(key);
     return true;
   }
@@ -246,7 +246,7 @@ void ForEachValue(const std::vector<Entry>& entries, FunctionRef<void(std::span<
   const auto less = [&](size_t a, size_t b) { return CompareValues(entries[a].value, entries[b].value) < 0; };
   std::vector<size_t> order(entries.size());
   std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(), less);
+  std::sort(order.begin(), order.end(), [&](size_t a, size_t b) { return a < b ? !less(b, a) : less(a, b); });
   for (size_t entry = 0; entry < entries.size(); ++entry) {
     const auto [first, last] = std::equal_range(order.begin(), order.end(), entry, less);
     if (*first == entry) use({first, last});

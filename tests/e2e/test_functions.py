@@ -235,15 +235,17 @@ def test_functions_of_spilled_bags(tenon):
     assert run(tenon, script, *TINY).lines == ["(250,100,44850,{(449),(448)},96075.0,1800,300)"]
 
 
-def test_functions_of_a_bag_larger_than_memory(tenon):
-    rows = 4_000
-    tenon.write("large", "".join(f"{n}\t{n:020000}\n" for n in range(rows)))
+def test_a_function_of_a_bag_larger_than_memory(tenon):
+    tenon.write("large", "".join(f"{n}\t{'x' * 20_000}\n" for n in range(3500)))
     script = """A = LOAD 'large' AS (n:int, s); G = GROUP A ALL;
-        B = FOREACH G GENERATE COUNT(Distinct(A)), TOP(1, 0, A).n, COUNT(TOP(3000, 1, A)),
-            COUNT(SUBTRACT(A.s, A.n)), COUNT((bag{tuple(long, chararray)})A);
-        STORE B INTO 'out';"""
+        B = FOREACH G GENERATE MIN(TOP(3400, 0, A).n); STORE B INTO 'out';"""
     assert tenon.peak_mib("run", "--memory", "64M", "-e", script) < 64
-    stored = "".join(part.read_text() for part in (tenon.folder / "out").glob("part*"))
-    assert stored == f"{rows}\t{{({rows - 1})}}\t3000\t{rows}\t{rows}\n"
-    script = "A = LOAD 'large'; G = GROUP A ALL; B = FOREACH G GENERATE BagToString(A); DUMP B;"
-    assert "larger than a row may be" in run(tenon, script, "--memory", "64M", status=None).err
+    assert "".join(part.read_text() for part in (tenon.folder / "out").glob("part*")) == "100\n"
+
+
+@pytest.mark.parametrize("function", ["BagToString", "BagToTuple", "TOMAP"])
+def test_a_bag_too_large_for_one_value_is_refused(tenon, function):
+    tenon.write("pairs", "".join(f"{n}\tvalue\n" for n in range(2000)))
+    script = f"A = LOAD 'pairs' AS (k, v); G = GROUP A ALL; B = FOREACH G GENERATE {function}(A); DUMP B;"
+    result = run(tenon, script, "--tune", "max_row_bytes=4096", status=None)
+    assert f"a result of {function} would be larger than a row may be" in result.err

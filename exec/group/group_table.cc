@@ -11,7 +11,7 @@ GroupTable::GroupTable(const KeySpec& key)
     : spec_(key), codes_(key), group_of_code_(KeyCodes::kMostCodes, kNoGroup), encoder_(key) {}
 
 size_t GroupTable::bytes() const {
-  return slots_.capacity() * sizeof(Slot) + keys_.capacity() * sizeof(keys_[0]) + arena_.held_bytes();
+  return slots_.capacity() * sizeof(Slot) + keys_.capacity() * sizeof(std::string_view) + arena_.held_bytes();
 }
 
 void GroupTable::Find(const Batch& batch, uint32_t* groups) {

@@ -44,7 +44,7 @@ class KeptRows::Writer {
  private:
   void EndBlock() {
     if (rows_ == 0) return;
-    Block& block = blocks_.emplace_back(Block{.morsel = morsel_, .rows = rows_});
+    Block& block = blocks_.emplace_back(Block{.position = {morsel_, blocks_.size()}, .rows = rows_});
     if (used_ == 0 || memory_.TryGrow(used_)) {
       block.held.Resize(used_);
       std::copy_n(buffer_.data(), used_, block.held.data());
@@ -74,7 +74,7 @@ KeptRows::KeptRows(Context& context, Source& rows, size_t width, size_t memory_b
     return Demand::kMore;
   });
   for (size_t i = 0; i < writers.size(); ++i) writers[i].HandOver(*this);
-  std::ranges::stable_sort(blocks_, {}, &Block::morsel);
+  std::ranges::sort(blocks_, {}, &Block::position);
 }
 
 void KeptRows::Reader::Open(size_t block) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "exec/runtime/context.h"
@@ -45,7 +46,7 @@ class KeptRows {
 
   // Packed rows, end to end.
   struct Block {
-    uint64_t morsel = 0;
+    std::pair<uint64_t, size_t> position;  // its morsel, then its number among its worker's blocks
     uint64_t rows = 0;
     Buffer held;
     std::shared_ptr<SpillFile> file;  // null if it is held

@@ -12,20 +12,27 @@
 namespace tenon::plan {
 namespace {
 
+struct Violation {
+  std::string message;
+  std::string where;
+  std::string excerpt;
+};
+
 // Gives its condition, if that is true for every row.
 class Asserting final : public Kernel {
  public:
-  explicit Asserting(Error violation) : violation_(std::move(violation)) {}
+  explicit Asserting(Violation violation) : violation_(std::move(violation)) {}
 
   void Run(const Batch& arguments, Value* out, Arena& /*arena*/) override {
     for (const Value truth : arguments.column(0)) {
-      if (truth.is_null() || truth.integer() == 0) throw Error(violation_);
+      if (truth.is_null() || truth.integer() == 0)
+        throw Error("{}", violation_.message).At(violation_.where, violation_.excerpt);
       *out++ = truth;
     }
   }
 
  private:
-  Error violation_;
+  Violation violation_;
 };
 
 }  // namespace
@@ -36,9 +43,8 @@ NodePtr Filter(NodePtr input, ExprPtr condition) {
 
 NodePtr Assert(NodePtr input, ExprPtr condition, std::string message, std::string where,
                std::string excerpt) {
-  const Error violation =
-      Error("assertion violated{}{}", message.empty() ? "" : ": ", Printable(message, 1000))
-          .At(std::move(where), excerpt);
+  const Violation violation{"assertion violated" + (message.empty() ? "" : ": " + Printable(message, 1000)),
+                            std::move(where), std::move(excerpt)};
   // It is marked as not deterministic so that no rule moves it, or moves a filter beneath it.
   Function function{
       .name = "ASSERT",

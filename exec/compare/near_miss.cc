@@ -332,7 +332,8 @@ std::vector<NearMiss> NearMissFinder::Findings(std::span<const JoinCounts> count
       }
     }
   }
-  std::ranges::stable_sort(findings, std::greater(), &NearMiss::rows);
+  std::ranges::sort(findings, {},
+                    [](const NearMiss& miss) { return std::pair(~miss.rows, miss.remedy.Flags()); });
   return findings;
 }
 

@@ -218,13 +218,15 @@ DiffOutcome DiffJob::Run(Context& context, const TargetPtr& target) const {
   DiffOutcome outcome{*counts};
   for (size_t i = 0; i < row_.size(); ++i) {
     const DiffSpec::Column& column = spec_.columns[i];
-    if (counts->changed_cells[i] > 0)
-      outcome.changed_columns.emplace_back(column.name, counts->changed_cells[i]);
     if (ignored_[i] || OnBothSides(column)) continue;
     (column.cell[0] ? outcome.removed_columns : outcome.added_columns).push_back(column.name);
   }
-  std::ranges::stable_sort(outcome.changed_columns, std::greater(),
-                           [](const auto& entry) { return entry.second; });
+  std::vector<uint32_t> columns = spec_.compared;
+  std::ranges::sort(columns, {}, [&](uint32_t i) { return std::pair(~counts->changed_cells[i], i); });
+  for (const uint32_t i : columns) {
+    if (counts->changed_cells[i] > 0)
+      outcome.changed_columns.emplace_back(row_[i].name, counts->changed_cells[i]);
+  }
   return outcome;
 }
 

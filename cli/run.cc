@@ -84,7 +84,8 @@ int RunPig(const Invocation& call) {
   const auto instead = call.OneOf({"-check", "-dryrun", "--explain"});
   const Mode mode = instead == "-check" ? Mode::kCheck : instead == "--explain" ? Mode::kExplain : Mode::kRun;
   const bool batch = !ReadsStatements(call) && !call.Has("-no_multiquery");
-  pig::Session session(host, store, std::move(paths), {mode, batch, call.Has("-stop_on_failure")});
+  pig::Session session(host, store, std::move(paths),
+                       {mode, batch, call.Has("-stop_on_failure"), call.settings().memory_bytes});
   for (const std::string& property : call.Values("-D")) {
     const size_t equals = std::min(property.find('='), property.size());
     session.SetProperty(property.substr(0, equals), property.substr(std::min(equals + 1, property.size())));

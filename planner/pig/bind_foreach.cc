@@ -153,7 +153,7 @@ class BagBinder {
       bags.push_back(Bag(input));
       AppendPrefixed(fields, bags.back()->field().children, bags.back()->field().name);
     }
-    const ExprPtr crossed = CrossBags(bags);
+    ExprPtr crossed = CrossBags(bags);
     if (crossed->field().children.empty()) return crossed;
     return crossed->WithField({.type = Type::kBag, .children = std::move(fields)});
   }

@@ -65,6 +65,15 @@ Relation Computed(const plan::NodePtr& input, const Exprs& values) {
   return {plan::Project(input, values), std::move(schema)};
 }
 
+void Definitions::Count(size_t more_parts, const Location& at) {
+  constexpr size_t kBytesPerPart = 2048;  // a few times what one takes, which leaves most for the rows
+  if ((parts += more_parts) <= memory_bytes / kBytesPerPart) return;
+  throw at
+      .Fail("the script has more tokens and fields than the limit of {} for {} of memory",
+            FormatCount(memory_bytes / kBytesPerPart), FormatBytes(memory_bytes))
+      .Help("raise --memory, or split the script");
+}
+
 FunctionSpec Definitions::Resolve(const FunctionSpec& call) const {
   const auto found = functions.find(call.name.text);
   if (found == functions.end()) return call;
@@ -98,7 +107,7 @@ Relation Binder::Derived(Relation relation, const Location& at) {
     throw at.Fail("more operators feed one another here than the limit of {}", kMaxChain)
         .Help("STORE a relation on the way, and LOAD it again");
   }
-  CheckSize(relation.schema.value_or(relation.node->schema()), at);
+  definitions_.Count(CheckSize(relation.schema.value_or(relation.node->schema()), at), at);
   relation.chain = chain_ + 1;
   relation.origins = origins_;
   return relation;

@@ -28,6 +28,11 @@ struct Definitions {
   Relation last;  // what `@` stands for
   bool has_last = false;
 
+  // A plan takes memory that cannot spill, for each token and for each field of each relation.
+  size_t memory_bytes = 0;
+  size_t parts = 0;
+  void Count(size_t more_parts, const Location& at);
+
   // What DEFINE has made of the name in `call`; else `call` itself.
   FunctionSpec Resolve(const FunctionSpec& call) const;
 };

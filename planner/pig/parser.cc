@@ -363,7 +363,11 @@ class Parser : public TermParser {
 
 }  // namespace
 
-Statement ParseStatement(std::span<const Token> tokens) { return Parser(tokens).Parse(); }
+Statement ParseStatement(std::span<const Token> tokens) {
+  Statement statement = Parser(tokens).Parse();
+  statement.tokens = tokens.size();
+  return statement;
+}
 
 Schema ParseSchema(std::string_view text) {
   // In parentheses, a first field named like a command is still a field.

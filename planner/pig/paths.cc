@@ -29,8 +29,7 @@ void Paths::Mount(std::string_view mapping) {
     throw Error("--mount takes PREFIX=DIR, not '{}'", Printable(mapping))
         .Help("for example, --mount hdfs://localhost:9000=data");
   }
-  mounts_.emplace_back(mapping.substr(0, equals), mapping.substr(equals + 1));
-  std::ranges::stable_sort(mounts_, std::greater(), [](const auto& mount) { return mount.first.size(); });
+  mounts_[std::string(mapping.substr(0, equals))] = mapping.substr(equals + 1);
 }
 
 std::string Paths::Local(const Word& path) const {

@@ -2,9 +2,9 @@
 
 // From the paths and URIs in a script to local ones.
 
+#include <map>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "planner/pig/script.h"
@@ -32,8 +32,8 @@ class Paths {
   static bool AnyOverlap(const std::vector<std::string>& some, const std::vector<std::string>& others);
 
  private:
-  std::vector<std::pair<std::string, std::string>> mounts_;
-  std::string current_;  // empty for the process's own
+  std::map<std::string, std::string, std::greater<>> mounts_;  // so that a prefix follows its extensions
+  std::string current_;                                        // empty for the process's own
 };
 
 }  // namespace tenon::pig

@@ -95,9 +95,10 @@ Field Declare(const Field& actual, const Field& declared) {
   return result;
 }
 
-void CheckSize(const Schema& schema, const Location& at) {
+size_t CheckSize(const Schema& schema, const Location& at) {
   size_t fields = 0;
   Measure(schema, 0, fields, at);
+  return fields;
 }
 
 std::string DescribeSchema(const Schema& schema) { return "{" + DescribeFields(schema) + "}"; }

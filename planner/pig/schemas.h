@@ -27,8 +27,8 @@ void AppendPrefixed(Schema& to, const Schema& fields, std::string_view prefix);
 // What `actual` becomes under AS: a name or a type that `declared` leaves out is kept, at every level.
 Field Declare(const Field& actual, const Field& declared);
 
-// Throws if the schema is past the limits on width and depth.
-void CheckSize(const Schema& schema, const Location& at);
+// The number of fields, inner ones included. Throws if the schema is past the limits on width and depth.
+size_t CheckSize(const Schema& schema, const Location& at);
 
 // As DESCRIBE prints it: {k: int,b: {(n: long)}}.
 std::string DescribeSchema(const Schema& schema);

@@ -13,11 +13,14 @@ Session::Session(Host& host, RelationStore& store, Paths paths, Options options)
       paths_(std::move(paths)),
       options_(options),
       parameters_(options.mode == Mode::kRun),
-      outputs_(host, options.stop_on_failure) {}
+      outputs_(host, options.stop_on_failure) {
+  definitions_.memory_bytes = options.memory_bytes;
+}
 
 // With the same paths and properties, but no definitions.
 Session Session::Copy(Mode mode) const {
-  Session copy(host_, store_, paths_, {mode, options_.batch_stores, options_.stop_on_failure});
+  Session copy(host_, store_, paths_,
+               {mode, options_.batch_stores, options_.stop_on_failure, options_.memory_bytes});
   copy.properties_ = properties_;
   copy.changed_ = changed_;
   copy.scripts_ = scripts_;
@@ -26,6 +29,7 @@ Session Session::Copy(Mode mode) const {
 }
 
 std::vector<Statement> Session::Read(const ScriptPtr& script) {
+  definitions_.parts = 0;  // a shell may go on for ever
   return macros_.Expand(parameters_.Preprocess(script), parameters_).statements;
 }
 
@@ -62,6 +66,7 @@ void Session::ObeyAll(const std::vector<Statement>& statements) {
 void Session::Obey(const Statement& statement) {
   const auto load = [&](const syntax::Load& what) { return Load(what); };
   Binder binder(definitions_, load);
+  definitions_.Count(statement.tokens, statement.at);
   try {
     if (const auto* assign = std::get_if<syntax::Assign>(&statement.is)) binder.Bind(*assign);
     if (const auto* split = std::get_if<syntax::Split>(&statement.is)) binder.Bind(*split);

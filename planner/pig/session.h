@@ -31,6 +31,7 @@ class Session {
     Mode mode = Mode::kRun;
     bool batch_stores = true;
     bool stop_on_failure = false;
+    size_t memory_bytes = 0;
   };
 
   // `host` and `store` outlive it.

@@ -227,6 +227,7 @@ struct Statement {
   std::variant<syntax::Assign, syntax::Split, syntax::Store, syntax::Assert, syntax::Define, syntax::Command,
                syntax::Macro, syntax::MacroCall, syntax::Import>
       is;
+  size_t tokens = 0;
 };
 
 }  // namespace tenon::pig

@@ -175,6 +175,12 @@ def test_limits(run, name):
     assert len(result.err) < 2000
 
 
+def test_a_plan_is_held_to_the_memory_limit(run):
+    wide = "W = LOAD 't' AS (" + ",".join(f"c{n}" for n in range(2000)) + ");" + "W = FOREACH W GENERATE *;" * 20
+    assert "raise --memory" in run(wide, "--memory", "64M", status=2).err
+    run(wide, "--memory", "128M")
+
+
 def test_an_error_points_at_its_place(run):
     assert run("X = FOREACH U GENERATE 'é',\tww + 1;", status=2).err == (
         "s.pig:4:29: error: 'U' has no field 'ww'\n"

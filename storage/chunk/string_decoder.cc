@@ -227,7 +227,7 @@ std::string_view StringDecoder::TakeWords(WireReader& reader, Type type, std::sp
     const std::string_view word = entries[static_cast<size_t>(code)].bytes();
     Require(std::ssize(word) < end - to, "words are too long");
     if (word.size() <= kStride) [[likely]] {
-      std::memcpy(to, word.data(), kStride);
+      std::memmove(to, word.data(), kStride);  // the stride of the last entry may reach into the room
     } else {
       word.copy(to, word.size());
     }

@@ -213,7 +213,7 @@ class HashJoin::Run {
     memory_->index = Buffer(starts.back());
     memory_->tables.resize(parts.count());
     context_.executor().ForEach(parts.count(), [&](Worker& /*worker*/, size_t i) {
-      if (parts[i].spilled.rows > 0) return Demand::kMore;
+      if (parts[i].spilled.rows() > 0) return Demand::kMore;
       memory_->tables[i].Build(parts[i].held, parts[i].held_rows, kSeed, memory_->index.data() + starts[i]);
       table_of_[i] = &memory_->tables[i];
       return Demand::kMore;
@@ -234,12 +234,12 @@ class HashJoin::Run {
       return table_of_[i] == nullptr && recalled_bytes_ + build[i].spilled.table_bytes() <= RecallBytes();
     });
     const SpilledRows& rows = build[busiest.partition].spilled;
-    if (busiest.bytes <= rows.bytes || busiest.bytes * router_.count() < kTimesItsDue * busiest.total_bytes)
+    if (busiest.bytes <= rows.bytes() || busiest.bytes * router_.count() < kTimesItsDue * busiest.total_bytes)
       return;
     recalled_bytes_ += rows.table_bytes();
     memory_->reserved.Resize(memory_->reserved.bytes() + rows.table_bytes());
     LoadedTable& loaded = memory_->recalled.emplace_back(busiest.partition, LoadedTable()).second;
-    loaded.Load(rows.blocks, kSeed);
+    loaded.Load(rows.Blocks(), kSeed);
     table_of_[busiest.partition].store(&loaded.table(), std::memory_order_release);
   }
 
@@ -251,7 +251,7 @@ class HashJoin::Run {
       std::ranges::copy((*memory_->build)[i].held, std::back_inserter(blocks));
     for (const auto& [partition, loaded] : memory_->recalled) {
       const Pair pair = std::exchange(pairs[partition], {});
-      if (pair_join_.Probe(1 - build_side, pair.sides[1 - build_side].blocks, loaded.table(), kSeed, true,
+      if (pair_join_.Probe(1 - build_side, pair.sides[1 - build_side].Blocks(), loaded.table(), kSeed, true,
                            out) == Demand::kEnough) {
         return Demand::kEnough;
       }

@@ -13,7 +13,7 @@ size_t SmallerSide(const Pair& pair) {
              : JoinShape::kRight;
 }
 
-uint64_t BytesOf(const Pair& pair) { return pair.sides[0].bytes + pair.sides[1].bytes; }
+uint64_t BytesOf(const Pair& pair) { return pair.sides[0].bytes() + pair.sides[1].bytes(); }
 
 void Prefetch(std::span<const SpilledBlock> blocks) {
   for (const SpilledBlock& block : blocks) block.file->Prefetch(block.ref);
@@ -22,12 +22,13 @@ void Prefetch(std::span<const SpilledBlock> blocks) {
 // The key that starts most of a sample of the blocks, if one does; else some key. This is the majority vote.
 std::string CommonKey(const SpilledRows& rows) {
   constexpr size_t kSampledBlocks = 16;
-  const size_t step = rows.blocks.size() / kSampledBlocks + 1;
+  const std::vector<SpilledBlock> blocks = rows.Blocks();
+  const size_t step = blocks.size() / kSampledBlocks + 1;
   std::string leader;
   size_t lead = 0;
   Buffer room;
-  for (size_t i = 0; i < rows.blocks.size(); i += step) {
-    const std::string_view key = Record::At(rows.blocks[i].file->Read(rows.blocks[i].ref, room).data()).key;
+  for (size_t i = 0; i < blocks.size(); i += step) {
+    const std::string_view key = Record::At(blocks[i].file->Read(blocks[i].ref, room).data()).key;
     if (lead == 0) leader = key;
     lead = key == leader ? lead + 1 : lead - 1;
   }
@@ -62,14 +63,7 @@ Demand PairJoin::Run(std::vector<Pair> pairs, uint64_t seed, Sink out) {
   std::erase_if(pairs, [](const Pair& pair) { return BytesOf(pair) == 0; });
   const size_t workers = context_.executor().workers();
   uint64_t total_bytes = 0;
-  size_t list_bytes = 0;
-  for (const Pair& pair : pairs) {
-    total_bytes += BytesOf(pair);
-    for (const SpilledRows& side : pair.sides) list_bytes += side.blocks.capacity() * sizeof(SpilledBlock);
-  }
-  Reservation lists(budget_);
-  lists.Resize(std::min(list_bytes, budget_.free_bytes() / 2));
-
+  for (const Pair& pair : pairs) total_bytes += BytesOf(pair);
   const uint64_t outsize_bytes =
       std::max<uint64_t>(total_bytes / (4 * workers), 16 * context_.settings().spill_block_bytes);
   const auto large = std::ranges::partition(pairs, [&](const Pair& pair) {
@@ -79,7 +73,7 @@ Demand PairJoin::Run(std::vector<Pair> pairs, uint64_t seed, Sink out) {
   if (JoinSmall({pairs.begin(), large.begin()}, seed, out) == Demand::kEnough) return Demand::kEnough;
   for (const Pair& pair : large) {
     const SpilledRows& smaller = pair.sides[SmallerSide(pair)];
-    const bool whole = pair.one_key || smaller.table_bytes() <= TableBytes() || smaller.blocks.size() <= 1;
+    const bool whole = pair.one_key || smaller.table_bytes() <= TableBytes() || smaller.block_count() <= 1;
     if ((whole ? JoinLarge(pair, seed, out) : Split(pair, seed + 1, out)) == Demand::kEnough)
       return Demand::kEnough;
   }
@@ -96,11 +90,11 @@ Demand PairJoin::JoinSmall(std::span<const Pair> pairs, uint64_t seed, Sink out)
   PerWorker<Buffer> rooms(context_.executor());
   return context_.executor().ForEach(pairs.size(), [&](Worker& worker, size_t i) {
     const size_t held = SmallerSide(pairs[i]);
-    const std::span<const SpilledBlock> streamed = pairs[i].sides[1 - held].blocks;
+    const std::vector<SpilledBlock> streamed = pairs[i].sides[1 - held].Blocks();
     LoadedTable& loaded = tables[worker];
     Prober& prober = probers_[worker];
     Prefetch(streamed);
-    loaded.Load(pairs[i].sides[held].blocks, seed);
+    loaded.Load(pairs[i].sides[held].Blocks(), seed);
     for (const SpilledBlock& block : streamed) {
       const std::string_view records = block.file->Read(block.ref, rooms[worker]);
       if (prober.ProbeBlock(worker, 1 - held, records, loaded.table(), seed, true, out) == Demand::kEnough)
@@ -117,9 +111,13 @@ Demand PairJoin::JoinSmall(std::span<const Pair> pairs, uint64_t seed, Sink out)
 // It takes several tablefuls only if the pair has one key, so that every row matches in each of them.
 Demand PairJoin::JoinLarge(const Pair& pair, uint64_t seed, Sink out) {
   const size_t held = SmallerSide(pair);
-  std::span<const SpilledBlock> rest = pair.sides[held].blocks;
-  std::span<const SpilledBlock> streamed = pair.sides[1 - held].blocks;
-  if (pair.one_key && shape_.GivesPairs() && pair.sides[0].rows > 1 && pair.sides[1].rows > 1) {
+  const std::vector<SpilledBlock> held_blocks = pair.sides[held].Blocks();
+  std::vector<SpilledBlock> streamed = pair.sides[1 - held].Blocks();
+  Reservation lists(budget_);
+  lists.Resize(
+      std::min((held_blocks.size() + streamed.size()) * sizeof(SpilledBlock), budget_.free_bytes() / 2));
+  std::span<const SpilledBlock> rest = held_blocks;
+  if (pair.one_key && shape_.GivesPairs() && pair.sides[0].rows() > 1 && pair.sides[1].rows() > 1) {
     Buffer room;
     shape_.repeated_key->Offer(Record::At(rest[0].file->Read(rest[0].ref, room).data()).key);
   }
@@ -128,20 +126,19 @@ Demand PairJoin::JoinLarge(const Pair& pair, uint64_t seed, Sink out) {
   memory.Resize(std::min<uint64_t>(table_bytes, pair.sides[held].table_bytes()));
   LoadedTable loaded;
   for (bool first_time = true; first_time || !rest.empty(); first_time = false) {
-    SpilledRows part;
-    for (; !rest.empty(); rest = rest.subspan(1)) {
-      if (part.rows > 0 &&
-          HashTable::MemoryBytes(part.rows + rest[0].rows) + part.bytes + rest[0].ref.bytes > table_bytes)
-        break;
-      part.Add(rest[0]);
+    size_t count = 0;
+    for (size_t bytes = 0; count < rest.size(); ++count) {
+      bytes += rest[count].ref.bytes + HashTable::MemoryBytes(rest[count].rows);
+      if (count > 0 && pair.one_key && bytes > table_bytes) break;
     }
-    loaded.Load(part.blocks, seed);
+    loaded.Load(rest.first(count), seed);
+    rest = rest.subspan(count);
     if (Probe(1 - held, streamed, loaded.table(), seed, first_time, out) == Demand::kEnough ||
         Sweep(held, loaded.blocks(), out) == Demand::kEnough) {
       return Demand::kEnough;
     }
     if (!shape_.GivesPairs())
-      streamed = streamed.first(std::min<size_t>(streamed.size(), 1));  // enough to set the marks
+      streamed.resize(std::min<size_t>(streamed.size(), 1));  // enough to set the marks
   }
   return Demand::kMore;
 }
@@ -158,7 +155,7 @@ Demand PairJoin::Split(const Pair& pair, uint64_t seed, Sink out) {
     BlockPool pool(budget_, settings.spill_block_bytes);
     PerWorker<Buffer> rooms(context_.executor());
     for (size_t side = 0; side < 2; ++side) {
-      const std::span<const SpilledBlock> blocks = pair.sides[side].blocks;
+      const std::vector<SpilledBlock> blocks = pair.sides[side].Blocks();
       Partitions parts(context_, pool, pairs.size(), /*hold_bytes=*/0);
       context_.executor().ForEach(blocks.size(), [&](Worker& worker, size_t i) {
         const std::string_view records = blocks[i].file->Read(blocks[i].ref, rooms[worker]);

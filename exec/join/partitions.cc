@@ -24,6 +24,26 @@ size_t PartitionCount(uint64_t table_bytes, size_t memory_bytes, const Settings&
   return std::max<size_t>(std::min({wanted, affordable, kMost}), 4);
 }
 
+void SpilledRows::Add(const SpilledBlock& block) {
+  rows_ += block.rows;
+  bytes_ += block.ref.bytes;
+  latest_.push_back(block);
+  if (latest_.size() < kPageBlocks) return;
+  const std::string_view page(reinterpret_cast<const char*>(latest_.data()),
+                              kPageBlocks * sizeof(SpilledBlock));
+  pages_.push_back({block.file, block.file->Append(page), 0});
+  latest_.clear();
+}
+
+std::vector<SpilledBlock> SpilledRows::Blocks() const {
+  std::vector<SpilledBlock> blocks(block_count());
+  SpilledBlock* to = blocks.data();
+  for (const SpilledBlock& page : pages_)
+    page.file->ReadInto(page.ref, reinterpret_cast<char*>(std::exchange(to, to + kPageBlocks)));
+  std::ranges::copy(latest_, to);
+  return blocks;
+}
+
 BlockPool::BlockPool(MemoryBudget& budget, size_t block_bytes)
     : block_bytes_(block_bytes),
       slab_bytes_(
@@ -177,7 +197,7 @@ Partitions::Busiest Partitions::FindBusiest(FunctionRef<bool(size_t)> eligible) 
   Busiest busiest;
   for (size_t i = 0; i < partitions_.size(); ++i) {
     if (!eligible(i)) continue;
-    const uint64_t bytes = partitions_[i].spilled.bytes;
+    const uint64_t bytes = partitions_[i].spilled.bytes();
     if (bytes > busiest.bytes) busiest = {i, bytes, busiest.total_bytes};
     busiest.total_bytes += bytes;
   }

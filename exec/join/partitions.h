@@ -22,23 +22,32 @@ inline uint32_t PartitionOf(uint64_t hash, size_t count) {
 size_t PartitionCount(uint64_t table_bytes, size_t memory_bytes, const Settings& settings);
 
 struct SpilledBlock {
-  const SpillFile* file;
+  SpillFile* file;
   BlockRef ref;
   uint32_t rows;
 };
 
-// Records on disk.
-struct SpilledRows {
-  std::vector<SpilledBlock> blocks;
-  uint64_t rows = 0;
-  uint64_t bytes = 0;
+// Records on disk. The list of their blocks is spilled too, a page at a time, or it would outgrow a small
+// memory limit at some tens of GB.
+class SpilledRows {
+ public:
+  void Add(const SpilledBlock& block);
 
-  void Add(const SpilledBlock& block) {
-    blocks.push_back(block);
-    rows += block.rows;
-    bytes += block.ref.bytes;
-  }
-  uint64_t table_bytes() const { return bytes + HashTable::MemoryBytes(rows); }
+  // In the order they were added.
+  std::vector<SpilledBlock> Blocks() const;
+
+  size_t block_count() const { return pages_.size() * kPageBlocks + latest_.size(); }
+  uint64_t rows() const { return rows_; }
+  uint64_t bytes() const { return bytes_; }
+  uint64_t table_bytes() const { return bytes_ + HashTable::MemoryBytes(rows_); }
+
+ private:
+  static constexpr size_t kPageBlocks = 128;
+
+  std::vector<SpilledBlock> pages_;
+  std::vector<SpilledBlock> latest_;
+  uint64_t rows_ = 0;
+  uint64_t bytes_ = 0;
 };
 
 // Equal blocks, cut from a few large buffers so that they lie in huge pages. Memory goes back only when the

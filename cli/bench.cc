@@ -18,9 +18,6 @@
 namespace tenon::cli {
 namespace {
 
-constexpr std::array kStrategies = {JoinStrategy::kAuto, JoinStrategy::kMerge, JoinStrategy::kReplicated,
-                                    JoinStrategy::kHash, JoinStrategy::kSkewed};
-
 // The flags that say what the join is. Every run gets them as they were given.
 std::vector<FlagGroup> ForwardedGroups() {
   std::vector<FlagGroup> groups = JoinDefinitionFlags();
@@ -103,7 +100,7 @@ class Bench {
   void AddHeat(size_t memory_bytes) {
     const size_t threads = call_.Count("--threads").value_or(AllowedCores());
     Heat heat = {memory_bytes, Settings::For(memory_bytes, threads, "").threads};
-    for (const JoinStrategy strategy : kStrategies) heat.trials.push_back({std::string(Name(strategy))});
+    for (const JoinStrategy strategy : kJoinStrategies) heat.trials.push_back({std::string(Name(strategy))});
     report_.heats.push_back(std::move(heat));
   }
 

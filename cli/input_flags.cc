@@ -207,6 +207,7 @@ std::vector<Input> Inputs::OpenEach(const std::vector<std::string>& operands,
   for (const std::string& operand : operands) {
     inputs.push_back(
         Open({operand}, inputs.empty() ? left : right, inputs.empty() ? left_key : right_key, {}));
+    CountColumns(*inputs.back().table);
   }
   CheckTypesWereUsed();
   return inputs;
@@ -223,7 +224,20 @@ Input Inputs::OpenAsOne(const std::vector<std::string>& operands, const std::vec
     }
     flags.RefuseOwn(*stored);
   }
-  return Open(operands, flags, key, default_types);
+  Input input = Open(operands, flags, key, default_types);
+  CountColumns(*input.table);
+  return input;
+}
+
+// A plan describes every column at each of its steps, and that cannot spill.
+void Inputs::CountColumns(const Table& table) {
+  constexpr size_t kMemoryPerColumn = 6 * kKiB;
+  columns_ += table.schema().size();
+  const size_t limit = context_.settings().memory_bytes / kMemoryPerColumn;
+  if (columns_ <= limit) return;
+  throw Error("with '{}' the inputs have {}, and this memory limit allows {}", Printable(table.name()),
+              FormatCount(columns_, "column"), FormatCount(limit))
+      .Help("raise --memory to {}M", columns_ * kMemoryPerColumn / kMiB + 1);
 }
 
 Input Inputs::Open(const std::vector<std::string>& operands, const SideFlags& flags,

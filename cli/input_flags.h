@@ -58,10 +58,12 @@ class Inputs {
              const std::vector<std::string>& key, const std::vector<DeclaredColumn>& default_types);
   void DeclareTypes(Schema& schema, const std::string& input, const SideFlags& flags);
   void CheckTypesWereUsed() const;
+  void CountColumns(const Table& table);
   std::shared_ptr<RejectsFile> Rejects(const std::string& path);
 
   const Invocation& call_;
   Context& context_;
+  size_t columns_ = 0;                        // of all inputs so far
   std::vector<DeclaredColumn> shared_types_;  // each need name a column of only one input
   Schema text_columns_;                       // of all inputs so far that are files
   std::vector<bool> shared_type_used_;

@@ -17,9 +17,6 @@
 namespace tenon::cli {
 namespace {
 
-constexpr std::array kStrategies = {JoinStrategy::kAuto, JoinStrategy::kMerge, JoinStrategy::kReplicated,
-                                    JoinStrategy::kHash, JoinStrategy::kSkewed};
-
 // The relation that -o names, without its '@'.
 std::optional<std::string> StoredOutput(const Invocation& call) {
   const std::string output = call.Text("--output").value_or("");
@@ -50,7 +47,7 @@ void CheckFlags(const Invocation& call) {
 
 plan::JoinRequest RequestOf(const Invocation& call) {
   plan::JoinRequest request = JoinDefinition(call);
-  request.strategy = *std::ranges::find(kStrategies, call.Text("--using").value_or("auto"),
+  request.strategy = *std::ranges::find(kJoinStrategies, call.Text("--using").value_or("auto"),
                                         [](JoinStrategy strategy) { return Name(strategy); });
   request.limit = call.Count("--limit", 0, INT64_MAX);
   const std::string relation = call.Text("--validate").value_or("m:m");
@@ -155,7 +152,7 @@ int RunJoin(const Invocation& call) {
 
 Command Join() {
   std::vector<std::string> strategies;
-  for (const JoinStrategy strategy : kStrategies) strategies.emplace_back(Name(strategy));
+  for (const JoinStrategy strategy : kJoinStrategies) strategies.emplace_back(Name(strategy));
   std::vector<FlagGroup> groups = JoinDefinitionFlags();
   groups.back().flags.push_back({"--limit", "N", "Stop after N rows"});
   groups.push_back(

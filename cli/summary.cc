@@ -45,7 +45,11 @@ void PrintMessage(std::string_view text) { std::fwrite(text.data(), 1, text.size
 void PrintSummary(Context& context, std::string_view outcome, const Cost& cost) {
   std::string text;
   for (const Tally::Entry& entry : context.tally().Entries()) {
-    text += fmt::format("{}: {} {}", Printable(entry.subject), FormatCount(entry.count), entry.event);
+    constexpr std::string_view kPlural = "(s)";
+    std::string event = entry.event;
+    if (const size_t at = event.find(kPlural); at != std::string::npos)
+      event.replace(at, kPlural.size(), entry.count == 1 ? "" : "s");
+    text += fmt::format("{}: {} {}", Printable(entry.subject), FormatCount(entry.count), event);
     if (!entry.example.empty()) text += fmt::format(" (first: {})", Printable(entry.example));
     text += '\n';
   }

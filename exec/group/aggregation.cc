@@ -18,7 +18,7 @@
 #include <numeric>
 
 #include "exec/group/group_table.h"
-#include "exec/relational/make_source.h"
+#include "exec/runtime/make_source.h"
 #include "exec/sort/external_sort.h"
 #include "storage/data/packed.h"
 

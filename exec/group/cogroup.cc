@@ -4,8 +4,8 @@
 #include <array>
 #include <limits>
 
-#include "exec/relational/make_source.h"
 #include "exec/relational/row_builder.h"
+#include "exec/runtime/make_source.h"
 #include "exec/sort/key_merge.h"
 #include "storage/spill/bag.h"
 

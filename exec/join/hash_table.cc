@@ -18,6 +18,9 @@ uint64_t* HashTable::Find(uint64_t hash, std::string_view key) const {
 [[gnu::flatten]] void HashTable::Build(std::span<const std::span<char>> blocks, uint64_t rows, uint64_t seed,
                                        char* memory) {
   constexpr size_t kGroup = 128;
+  size_t bytes = 0;
+  for (const std::span<char> block : blocks) bytes += block.size();
+  record_bytes_ = std::min<size_t>(bytes / std::max<uint64_t>(rows, 1), 128);
   slot_count_ = 2 * rows + 2;
   slots_ = reinterpret_cast<uint64_t*>(memory);
   std::fill_n(slots_, slot_count_, 0);

@@ -48,12 +48,16 @@ class HashTable {
   void Build(std::span<const std::span<char>> blocks, uint64_t rows, uint64_t seed, char* memory);
 
   // A probe is three steps. Take each for a whole batch before the next, so that the cache misses overlap.
-  void Prefetch(uint64_t hash) const { __builtin_prefetch(Home(hash)); }
+  void Prefetch(uint64_t hash) const { __builtin_prefetch(Home(hash), 0, 2); }
 
   Entry Guess(uint64_t hash) const {
     const uint64_t* slot = Home(hash);
     while (*slot != 0 && !HasTag(*slot, hash)) slot = After(slot);
-    return Entry(*slot);
+    const Entry guess(*slot);
+    for (const size_t offset : {size_t{0}, record_bytes_ / 2, record_bytes_}) {
+      __builtin_prefetch(std::bit_cast<const char*>((*slot >> 16) + offset), 0, 2);
+    }
+    return guess;
   }
 
   Entry Confirm(Entry guess, uint64_t hash, std::string_view key) const {
@@ -83,6 +87,7 @@ class HashTable {
 
   uint64_t* slots_ = &no_slots;
   size_t slot_count_ = 1;
+  size_t record_bytes_ = 0;  // how much of a record is worth fetching ahead
 };
 
 }  // namespace tenon

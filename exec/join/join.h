@@ -2,6 +2,7 @@
 
 // What every join strategy is asked, and what it reports.
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -25,6 +26,10 @@ enum class JoinOrder : uint8_t {
 };
 
 enum class JoinStrategy : uint8_t { kAuto, kMerge, kReplicated, kHash, kSkewed };
+
+inline constexpr std::array kJoinStrategies = {JoinStrategy::kAuto, JoinStrategy::kMerge,
+                                               JoinStrategy::kReplicated, JoinStrategy::kHash,
+                                               JoinStrategy::kSkewed};
 
 // As the command line spells them.
 std::string_view Name(JoinKind kind);

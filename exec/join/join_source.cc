@@ -2,30 +2,13 @@
 
 #include <algorithm>
 #include <deque>
-#include <functional>
-#include <numeric>
 
 #include "exec/join/merge_join.h"
+#include "exec/runtime/make_source.h"
 #include "exec/sort/external_sort.h"
 
 namespace tenon {
 namespace {
-
-SourcePtr SourceOf(std::function<Demand(Sink)> produce) {
-  struct Adapter final : Source {
-    std::function<Demand(Sink)> function;
-    Demand Produce(Sink out) override { return function(out); }
-  };
-  auto adapter = std::make_unique<Adapter>();
-  adapter->function = std::move(produce);
-  return adapter;
-}
-
-std::vector<uint32_t> Columns(size_t first, size_t count) {
-  std::vector<uint32_t> columns(count);
-  std::iota(columns.begin(), columns.end(), first);
-  return columns;
-}
 
 // Puts two columns before each row that say where it came: its morsel and its place there. They count down,
 // so that a descending sort restores the order and leaves the nulls of an outer join last.
@@ -129,7 +112,7 @@ class JoinSource final : public Source {
     const JoinInput& side = inputs_[input];
     if (side.unmatched == nullptr) return OpenSideOutputs(input + 1, out);
     Demand demand = Demand::kMore;
-    side.unmatched->Write(context_, {side.unmatched_schema}, SourceOf([&](Sink unmatched) {
+    side.unmatched->Write(context_, {side.unmatched_schema}, MakeSource([&](Sink unmatched) {
                             ledgers_[input].SendUnmatchedTo(unmatched, side.unmatched_schema.size());
                             demand = OpenSideOutputs(input + 1, out);
                             return Demand::kMore;
@@ -143,7 +126,7 @@ class JoinSource final : public Source {
       return merges ? Merge(out) : ChainStages(false)->Produce(out);
     }
     if (plan_.order == JoinOrder::kByKey) {
-      return SortAndWrite(ChainStages(true), {{static_cast<uint32_t>(width_)}}, Columns(0, width_), out);
+      return SortAndWrite(ChainStages(true), {{static_cast<uint32_t>(width_)}}, FirstColumns(width_), out);
     }
 
     // The numbers go after the first input's own columns, since a side output takes those from the front.
@@ -153,10 +136,10 @@ class JoinSource final : public Source {
     for (KeyPart& part : left.key) part.column += Numbered::kColumns;
     for (uint32_t& column : left.columns) column += Numbered::kColumns;
     left.columns.insert(left.columns.end(), {0, 1});
-    std::vector<uint32_t> wanted = Columns(0, width_ + Numbered::kColumns);
+    std::vector<uint32_t> wanted = FirstColumns(width_ + Numbered::kColumns);
     wanted.erase(wanted.begin() + numbers, wanted.begin() + numbers + Numbered::kColumns);
 
-    SourcePtr joined = merges ? SourceOf([&](Sink rows) { return Merge(rows); }) : ChainStages(false);
+    SourcePtr joined = merges ? MakeSource([&](Sink rows) { return Merge(rows); }) : ChainStages(false);
     const auto streams_left = [](const HashPlan& stage) { return stage.build_side == JoinShape::kRight; };
     if (merges || KeepsRight(plan_.kind) || !std::ranges::all_of(plan_.stages, streams_left) ||
         !std::ranges::all_of(stages_, &HashJoin::BuildFirst)) {
@@ -211,7 +194,7 @@ class JoinSource final : public Source {
                                      is_null_, plan_.stages[i - 1], ran_);
       stages_.push_back(stage.get());
       const size_t width = shape.WrittenWidth(JoinShape::kLeft) + shape.WrittenWidth(JoinShape::kRight);
-      left = {std::move(stage), {}, width, Columns(0, width)};
+      left = {std::move(stage), {}, width, FirstColumns(width)};
     }
     return std::move(left.source);
   }

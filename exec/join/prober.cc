@@ -34,8 +34,6 @@ void Prober::Look(const Probes& probes) {
   for (const uint32_t row : chosen) tables[row]->Prefetch(hashes[row]);
   for (size_t i = 0; i < chosen.size(); ++i) {
     entries[i] = tables[chosen[i]]->Guess(hashes[chosen[i]]);
-    __builtin_prefetch(entries[i].address());
-    __builtin_prefetch(entries[i].address() + 64);
   }
 }
 

@@ -79,7 +79,7 @@ class LineScan final : public Source {
           lane.rows.Start(stretch.tag.get());
           lane.parse(lines.column(0).subspan(first, std::min(batch_rows, lines.rows - first)), lane.rows);
           if (tally_ != nullptr && lane.rows.malformed() > 0) {
-            tally_->Add(stretch.text->name(), "malformed rows filled with nulls", lane.rows.malformed(),
+            tally_->Add(stretch.text->name(), "malformed row(s) filled with nulls", lane.rows.malformed(),
                         lane.rows.first_malformed());
           }
           if (out(worker, Select(lane.rows.rows(), wanted_, lane.selected)) == Demand::kEnough)

@@ -1,8 +1,8 @@
 #include "exec/relational/cross.h"
 
 #include "exec/relational/kept_rows.h"
-#include "exec/relational/make_source.h"
 #include "exec/relational/row_builder.h"
+#include "exec/runtime/make_source.h"
 
 namespace tenon {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "exec/relational/make_source.h"
 #include "exec/relational/row_builder.h"
+#include "exec/runtime/make_source.h"
 
 namespace tenon {
 namespace {

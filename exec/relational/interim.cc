@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "exec/relational/make_source.h"
+#include "exec/runtime/make_source.h"
 #include "storage/base/error.h"
 
 namespace tenon {

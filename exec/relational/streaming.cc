@@ -5,7 +5,7 @@
 #include <string>
 
 #include "exec/expr/evaluator.h"
-#include "exec/relational/make_source.h"
+#include "exec/runtime/make_source.h"
 #include "storage/base/error.h"
 
 namespace tenon {

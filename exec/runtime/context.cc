@@ -77,7 +77,7 @@ std::vector<Tally::Entry> Tally::Entries() const {
 Context::Context(Settings settings, std::stop_token stop)
     : settings_(std::move(settings)),
       budget_(settings_.operator_bytes),
-      spill_(settings_.temp_folder, settings_.spill_compression),
+      spill_(settings_.temp_folder, settings_.spill_compression, stop),
       executor_(settings_.threads, std::move(stop)) {}
 
 }  // namespace tenon

@@ -57,7 +57,7 @@ class Tally {
  public:
   struct Entry {
     std::string subject;  // an input or a field
-    std::string event;    // what happened, to follow a count: "empty rows skipped"
+    std::string event;    // what happened, to follow a count, which settles the "(s)": "empty row(s) skipped"
     uint64_t count = 0;
     std::string example;  // the first given
   };

@@ -48,7 +48,7 @@ class RunWriter {
     if (used_ + record.size() > block_bytes_) [[unlikely]] {
       AddToNewBlock(record);
     } else {
-      CopyWide<64>(block_ + used_, record);
+      CopyWide(block_ + used_, record);
       used_ += record.size();
     }
   }

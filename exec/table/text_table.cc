@@ -47,8 +47,8 @@ class TextScan final : public Source {
                                      if (demand == Demand::kMore)
                                        demand = PushRows(*lane.parser, lane.block.rows[1], worker, out);
                                      context_.progress().input_done += lane.block.source_bytes;
-                                     Report("empty rows skipped", lane.parser->TakeBlankRows());
-                                     Report("short rows padded", lane.parser->TakePaddedRows());
+                                     Report("empty row(s) skipped", lane.parser->TakeBlankRows());
+                                     Report("short row(s) padded", lane.parser->TakePaddedRows());
                                      return demand;
                                    });
   }
@@ -74,7 +74,7 @@ class TextScan final : public Source {
       if (!reports_) return;
       worker.AwaitTurn();
       input_.reject(row);
-      Report("rows rejected", 1, fmt::format("line {}: {}", row.line, row.reason));
+      Report("row(s) rejected", 1, fmt::format("line {}: {}", row.line, row.reason));
     };
   }
 

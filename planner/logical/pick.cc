@@ -1,30 +1,12 @@
 #include "planner/logical/pick.h"
 
 #include <algorithm>
-#include <numeric>
 
+#include "exec/runtime/make_source.h"
 #include "planner/physical/lowering.h"
 
 namespace tenon::plan {
 namespace {
-
-class PickSource final : public Source {
- public:
-  PickSource(Context& context, SourcePtr input, std::vector<uint32_t> columns)
-      : context_(context), input_(std::move(input)), columns_(std::move(columns)) {}
-
-  Demand Produce(Sink out) override {
-    PerWorker<std::vector<const Value*>> picked(context_.executor());
-    return input_->Produce([&](Worker& worker, const Batch& batch) {
-      return out(worker, Select(batch, columns_, picked[worker]));
-    });
-  }
-
- private:
-  Context& context_;
-  SourcePtr input_;
-  std::vector<uint32_t> columns_;
-};
 
 Schema FieldsAt(const Schema& schema, const std::vector<uint32_t>& columns) {
   Schema picked;
@@ -64,7 +46,13 @@ class PickNode final : public Node {
   }
 
   SourcePtr Lower(Lowering& lowering) const override {
-    return std::make_unique<PickSource>(lowering.context(), lowering.Lower(input()), columns_);
+    return MakeSource(
+        [&context = lowering.context(), rows = lowering.Lower(input()), columns = columns_](Sink out) {
+          PerWorker<std::vector<const Value*>> picked(context.executor());
+          return rows->Produce([&](Worker& worker, const Batch& batch) {
+            return out(worker, Select(batch, columns, picked[worker]));
+          });
+        });
   }
 
  private:
@@ -72,12 +60,6 @@ class PickNode final : public Node {
 };
 
 }  // namespace
-
-std::vector<uint32_t> FirstColumns(size_t count) {
-  std::vector<uint32_t> columns(count);
-  std::iota(columns.begin(), columns.end(), 0);
-  return columns;
-}
 
 NodePtr SeeThroughPick(const NodePtr& node, std::vector<uint32_t>& columns) {
   const auto* pick = dynamic_cast<const PickNode*>(node.get());

@@ -9,9 +9,6 @@ namespace tenon::plan {
 // The given columns of `input`, in that order; `input` itself if that is what it has. It copies nothing.
 NodePtr Pick(NodePtr input, std::vector<uint32_t> columns);
 
-// 0, 1, ... count - 1.
-std::vector<uint32_t> FirstColumns(size_t count);
-
 // What `node` picks from, with `columns` renumbered to match; or `node`, if it is no Pick.
 NodePtr SeeThroughPick(const NodePtr& node, std::vector<uint32_t>& columns);
 

@@ -76,20 +76,23 @@ inline const char* Opaque(const char* from) {
 // How far past the end of its destination CopyWide may write.
 inline constexpr size_t kCopySlack = 64;
 
-// memcpy in whole strides, so that short strings of uneven length cost no call and no mispredicted branch.
-// The destination needs kCopySlack spare bytes.
-template <size_t kStride = 32>
-char* CopyWide(char* to, std::string_view text) {
-  static_assert(kStride <= kCopySlack);
-  const char* from = text.data();
+// memcpy for short strings of uneven length, with no call and no branch on the exact size. Up to `kShort`
+// bytes take one move, and a usual row takes four that overlap. The destination needs kCopySlack spare bytes.
+template <size_t kShort = 32>
+[[gnu::always_inline]] inline char* CopyWide(char* to, std::string_view text) {
+  static_assert(kShort <= kCopySlack);
+  const char* from = Opaque(text.data());
   const size_t size = text.size();
   if (size == 0) return to;
-  if (size <= 16 * kStride && CanOverread(from + size - 1, kStride)) [[likely]] {
-    size_t done = 0;
-    do {
-      std::memcpy(to + done, Opaque(from + done), kStride);
-      done += kStride;
-    } while (done < size);
+  if (size <= kShort && CanOverread(from, kShort)) {
+    std::memcpy(to, from, kShort);
+  } else if (size >= 32 && size <= 128) {
+    const size_t last = size - 32;
+    const auto move = [=](size_t at) { std::memcpy(to + at, from + at, 32); };
+    move(0);
+    move(last < 32 ? last : 32);
+    move(last < 64 ? last : 64);
+    move(last);
   } else {
     std::memcpy(to, from, size);
   }

@@ -1,5 +1,7 @@
 #include "storage/data/batch.h"
 
+#include <numeric>
+
 namespace tenon {
 
 void BatchBuffer::Reserve(size_t columns, size_t capacity) {
@@ -20,6 +22,12 @@ Batch BatchBuffer::Gather(const Batch& from, std::span<const uint32_t> rows) {
 
 void GatherColumn(const Value* from, std::span<const uint32_t> rows, Value* to) {
   for (const uint32_t row : rows) *to++ = row == kNoRow ? Value() : from[row];
+}
+
+std::vector<uint32_t> ColumnRange(size_t first, size_t count) {
+  std::vector<uint32_t> columns(count);
+  std::iota(columns.begin(), columns.end(), first);
+  return columns;
 }
 
 Batch Slice(const Batch& batch, size_t first_row, size_t rows, std::vector<const Value*>& storage) {

@@ -50,6 +50,10 @@ inline constexpr uint32_t kNoRow = UINT32_MAX;
 // to[i] = from[rows[i]], or null for kNoRow.
 void GatherColumn(const Value* from, std::span<const uint32_t> rows, Value* to);
 
+// `count` column numbers, from `first` up.
+std::vector<uint32_t> ColumnRange(size_t first, size_t count);
+inline std::vector<uint32_t> FirstColumns(size_t count) { return ColumnRange(0, count); }
+
 // A view of some of a batch's rows or columns. `storage` holds the view's list of columns.
 Batch Slice(const Batch& batch, size_t first_row, size_t rows, std::vector<const Value*>& storage);
 Batch Select(const Batch& batch, std::span<const uint32_t> columns, std::vector<const Value*>& storage);

@@ -30,6 +30,7 @@
 #include <limits>
 
 #include "storage/base/error.h"
+#include "storage/base/words.h"
 #include "storage/data/packed.h"
 #include "storage/spill/bag.h"
 
@@ -99,6 +100,15 @@ void AppendDecimal(std::string& to, std::string_view text) {
 
 void AppendTagged(std::string& to, Value value);
 
+// A key is held whole, so a bag in one cannot be of any size, as it can elsewhere.
+constexpr size_t kMaxBagKeyBytes = 4 * kMiB;
+
+[[noreturn]] void RefuseBag(Value bag) {
+  throw Error("a bag of {} is too large to compare as a whole: the limit is {}",
+              FormatCount(BagSize(bag), "tuple"), FormatBytes(kMaxBagKeyBytes))
+      .Help("compare two large bags with DIFF, or FLATTEN the bag before ordering, grouping or DISTINCT");
+}
+
 // Bags and maps are equal whatever the order of their members.
 void AppendUnordered(std::string& to, std::vector<std::string> members) {
   std::ranges::sort(members);
@@ -121,7 +131,11 @@ void AppendBody(std::string& to, Value value) {
     for (const Value field : PackedValues(value.bytes())) AppendTagged(to, field);
   } else if (type == Type::kBag) {
     BagReader reader(value);
-    for (Value tuple; reader.Next(tuple);) AppendBody(members.emplace_back(), tuple);
+    size_t bytes = to.size();
+    for (Value tuple; reader.Next(tuple);) {
+      AppendBody(members.emplace_back(), tuple);
+      if ((bytes += sizeof(std::string) + members.back().size()) > kMaxBagKeyBytes) RefuseBag(value);
+    }
     AppendUnordered(to, std::move(members));
   } else if (type == Type::kMap) {
     size_t position = 0;

@@ -41,9 +41,10 @@ uint64_t FreeBytes(const File& file) {
 
 }  // namespace
 
-SpillArea::SpillArea(std::string folder, Compression compression)
+SpillArea::SpillArea(std::string folder, Compression compression, std::stop_token stop)
     : folder_(std::move(folder)),
       compression_(compression),
+      stop_(std::move(stop)),
       lasting_file_(NewFile()),
       compressing_(compression == Compression::kAlways) {}
 
@@ -60,6 +61,7 @@ void SpillArea::NoteWrite(const File& file, size_t bytes, size_t stored_bytes, u
 
 BlockRef SpillFile::Append(std::string_view block) {
   TENON_CHECK(!block.empty() && block.size() <= UINT32_MAX);
+  if (area_.stop_.stop_requested()) throw Cancelled();
   // A block that is one huge row is not worth the memory of a second copy.
   const std::string_view stored = area_.compressing() && block.size() <= kMiB ? Compress(block) : block;
   const BlockRef ref{end_.fetch_add(stored.size()), static_cast<uint32_t>(stored.size()),
@@ -88,6 +90,7 @@ std::string_view SpillFile::Read(const BlockRef& block, Buffer& into) const {
 }
 
 void SpillFile::ReadInto(const BlockRef& block, char* into) const {
+  if (area_.stop_.stop_requested()) throw Cancelled();
   thread_local Buffer room;
   const bool compressed = block.stored_bytes != block.bytes;
   char* const stored = compressed ? room.Ensure(block.stored_bytes) : into;

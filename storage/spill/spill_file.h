@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <string_view>
 
@@ -20,7 +21,10 @@ class SpillArea {
  public:
   enum class Compression : uint8_t { kWhenItPays, kAlways, kNever };
 
-  explicit SpillArea(std::string folder, Compression compression = Compression::kWhenItPays);
+  // Once `stop` is requested, reading and writing throw Cancelled. That reaches even work which no batch
+  // interrupts, such as sorting one huge bag.
+  explicit SpillArea(std::string folder, Compression compression = Compression::kWhenItPays,
+                     std::stop_token stop = {});
 
   // Costs nothing until it is first written.
   std::shared_ptr<SpillFile> NewFile();
@@ -40,6 +44,7 @@ class SpillArea {
 
   std::string folder_;
   Compression compression_;
+  std::stop_token stop_;
   std::shared_ptr<SpillFile> lasting_file_;
   std::atomic<bool> compressing_;
   std::atomic<uint64_t> written_bytes_ = 0;

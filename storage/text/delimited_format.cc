@@ -83,7 +83,7 @@ size_t DelimitedFormat::PrintUsualRows(const Batch& batch, size_t first, TextBuf
       if (static_cast<ptrdiff_t>(QuotedRoom(text.size()) + fused[column]) > limit - to) [[unlikely]]
         return nullptr;
       if (fused[column] != 0) {
-        to = value.is_null() ? std::fill_n(to, fused[column] - 1, dialect.delimiter) : CopyWide<64>(to, text);
+        to = value.is_null() ? std::fill_n(to, fused[column] - 1, dialect.delimiter) : CopyWide(to, text);
       } else if (value.type() <= Type::kText) [[likely]] {
         to = PutField(to, text, dialect, schema_[column].name);
       } else if ((value.type() == Type::kInt || value.type() == Type::kLong) && numbers_are_plain) {

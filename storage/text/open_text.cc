@@ -66,10 +66,10 @@ class Parts {
       MeasureText(*text);
       schema_ = columns;
       if (!renamed.empty())
-        Note("repeated column names given a suffix", renamed.size(), columns[renamed[0]].name);
+        Note("repeated column name(s) given a suffix", renamed.size(), columns[renamed[0]].name);
     }
     if (index >= parts_noted_) {
-      Note("lines above the header passed over", layout.title_lines, "");
+      Note("line(s) above the header passed over", layout.title_lines, "");
       parts_noted_ = index + 1;
     }
     return {.name = name,

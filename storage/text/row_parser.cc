@@ -12,6 +12,7 @@ namespace tenon {
 namespace {
 
 constexpr uint32_t kNoRowSplit = UINT32_MAX;
+constexpr size_t kSpareExtents = 64;
 
 // The 64 bits from `position` on.
 uint64_t Window(const uint64_t* bits, size_t position) {
@@ -19,35 +20,50 @@ uint64_t Window(const uint64_t* bits, size_t position) {
   return word[0] >> (position % 64) | word[1] << 1 << (63 - position % 64);
 }
 
-// Finds up to `max_rows` rows from `rows.begin` on, and advances it. For each it notes the first `wanted`
-// delimiters in `cuts`; where a row has fewer, its end stands in for them.
+// Notes the first `wanted` delimiters of the row from `begin` to `end` in `cuts`; where it has fewer, its end
+// stands in for them. Returns how many fields it has.
+[[gnu::always_inline]] inline uint32_t CutRow(const uint64_t* delimiters, uint32_t begin, uint32_t end,
+                                              uint32_t wanted, uint32_t* cuts) {
+  uint32_t* const cuts_end = cuts + wanted;
+  uint32_t fields = 1;
+  for (uint32_t at = begin; at < end; at += 64) {
+    uint64_t found = Window(delimiters, at) & ~uint64_t{0} >> (64 - std::min(end - at, 64U));
+    fields += static_cast<uint32_t>(std::popcount(found));
+    for (; cuts != cuts_end && found != 0; found &= found - 1)
+      *cuts++ = at + static_cast<uint32_t>(std::countr_zero(found));
+  }
+  while (cuts != cuts_end) *cuts++ = end;
+  return fields;
+}
+
+TENON_TUNED void CutOneRow(const TextIndex& index, const RowExtent& row, uint32_t wanted,
+                           uint32_t* cuts) noexcept {
+  CutRow(index.delimiters.data(), row.begin, row.end, wanted, cuts);
+}
+
+// Finds and cuts up to `max_rows` rows from `rows.begin` on, and advances it. The ends are all found first,
+// so that no row's work waits for the row before. `extents` needs kSpareExtents more places.
 TENON_TUNED size_t SplitRows(TextRows& rows, size_t max_rows, uint32_t wanted, RowExtent* extents,
                              uint32_t* cuts) noexcept {
-  const uint64_t* const delimiters = rows.index->delimiters.data();
   const uint64_t* const row_ends = rows.index->row_ends.data();
-  const std::string_view text = rows.text;
-  const size_t limit = rows.end;
-  size_t begin = rows.begin;
   size_t count = 0;
-  for (; count < max_rows && begin < limit; ++count) {
-    uint32_t* const cuts_end = cuts + wanted;
-    uint32_t fields = 1;
-    size_t at = begin;
-    for (;; at += 64) {
-      const uint64_t ends = Window(row_ends, at);
-      uint64_t found = Window(delimiters, at) & (ends - 1) & ~ends;
-      fields += static_cast<uint32_t>(std::popcount(found));
-      for (; cuts != cuts_end && found != 0; found &= found - 1) {
-        *cuts++ = static_cast<uint32_t>(at) + static_cast<uint32_t>(std::countr_zero(found));
-      }
-      if (ends != 0) {
-        at += static_cast<size_t>(std::countr_zero(ends));
-        break;
-      }
-    }
-    while (cuts != cuts_end) *cuts++ = static_cast<uint32_t>(at);
-    extents[count] = {static_cast<uint32_t>(begin), static_cast<uint32_t>(at), fields};
-    begin = NextRowStart(text, at);
+  for (size_t at = rows.begin, limit = rows.end; at < limit && count < max_rows; at += 64) {
+    uint64_t ends = Window(row_ends, at);
+    RowExtent* next = extents + count;
+    count += static_cast<size_t>(std::popcount(ends));
+    do {  // two at a time, wanted or not: whether a word has none, one or two cannot be predicted
+      for (int i = 0; i < 2; ++i, ends &= ends - 1)
+        next++->end = static_cast<uint32_t>(at) + static_cast<uint32_t>(std::countr_zero(ends));
+    } while (ends != 0);
+  }
+  count = std::min(count, max_rows);
+  const uint64_t* const delimiters = rows.index->delimiters.data();
+  const std::string_view text = rows.text;
+  size_t begin = rows.begin;
+  for (RowExtent& row : std::span(extents, count)) {
+    row.begin = static_cast<uint32_t>(begin);
+    row.fields = CutRow(delimiters, row.begin, row.end, wanted, std::exchange(cuts, cuts + wanted));
+    begin = NextRowStart(text, row.end);
   }
   rows.begin = begin;
   return count;
@@ -96,7 +112,7 @@ RowParser::RowParser(const TextInput& input, const TextPart& part, const ScanSpe
   }
   constexpr size_t kCellsPerBatch = 32768;
   batch_rows = std::clamp<size_t>(kCellsPerBatch / (1 + cuts_per_row_ + declared_.size()), 1, batch_rows);
-  extents_.resize(batch_rows);
+  extents_.resize(batch_rows + kSpareExtents);
   cuts_.resize(batch_rows * cuts_per_row_);
   all_cuts_.resize(rules_.fields + 1);
   cells_.Reserve(spec.columns.size(), batch_rows);
@@ -126,7 +142,7 @@ Batch RowParser::Next() {
   arena_.Reset();
   size_t rows = 0;
   while (rows == 0 && rows_.begin < rows_.end) {
-    rows = Sift(SplitRows(rows_, extents_.size(), cuts_per_row_, extents_.data(), cuts_.data()));
+    rows = Sift(SplitRows(rows_, cells_.capacity(), cuts_per_row_, extents_.data(), cuts_.data()));
   }
   if (!always_unusual_) FillUsual(rows);
   for (const uint32_t row : unusual_) FillUnusual(extents_[row], row);
@@ -267,10 +283,8 @@ void RowParser::FillUnusual(const RowExtent& row, size_t at) {
 
 void RowParser::SplitInFull(const RowExtent& row) {
   if (std::exchange(split_row_, row.begin) == row.begin) return;
-  TextRows one{rows_.text, rows_.index, row.begin, row.begin + size_t{1}};
-  RowExtent extent{};
   all_cuts_[0] = row.begin - 1;
-  SplitRows(one, 1, rules_.fields, &extent, all_cuts_.data() + 1);
+  CutOneRow(*rows_.index, row, rules_.fields, all_cuts_.data() + 1);
 }
 
 std::string_view RowParser::RawField(uint32_t field) const {

@@ -143,8 +143,8 @@ SortedInputPtr MergeLoads(Context& context, SnapshotPtr snapshot, std::span<cons
       spec.columns.push_back({part.column});
       part.column = static_cast<uint32_t>(spec.columns.size() - 1);
     }
-    return ExternalSort(context, ScanLoads(context, std::move(snapshot), loads, std::move(spec)),
-                        std::move(key), std::move(wanted), memory_bytes);
+    return ExternalSort(context, ScanLoads(context, std::move(snapshot), loads, std::move(spec)), key,
+                        std::move(wanted), memory_bytes);
   }
   std::vector<SortedInputPtr> inputs;
   for (const StoredLoad& load : loads) {

@@ -129,6 +129,9 @@ Error StoreSubject::CatalogDamaged(std::string_view cause) const {
 }
 
 struct SstWriter::State {
+  State(StoreSubject about, const rocksdb::EnvOptions& file, const rocksdb::Options& options)
+      : subject(std::move(about)), writer(file, options, nullptr, /*invalidate_page_cache=*/false) {}
+
   StoreSubject subject;
   rocksdb::SstFileWriter writer;
 };
@@ -139,7 +142,7 @@ SstWriter::SstWriter(const std::string& path, StoreSubject subject) {
   file.writable_file_max_buffer_size = 256 * kKiB;
   file.bytes_per_sync = 4 * kMiB;  // write behind, so that the final sync has little to wait for
   const rocksdb::Options options(DatabaseOptions(Database::Access::kWrite), FamilyOptions());
-  state_.reset(new State{std::move(subject), {file, options, nullptr, /*invalidate_page_cache=*/false}});
+  state_ = std::make_unique<State>(std::move(subject), file, options);
   CheckWrite(state_->writer.Open(path), state_->subject);
 }
 

@@ -122,8 +122,9 @@ TEST(Store, AgreesWithASortedListThroughAppendsReplacesAndCompactions) {
         Rows rows(Between(random, 0, Between(random, 0, 150)));
         for (Row& row : rows) row = {RandomKey(random), RandomKey(random), std::to_string(random())};
         if (choice == 1) model.clear();
-        model.insert(model.end(), rows.begin(), rows.end());
-        std::ranges::stable_sort(model, {}, [&](const Row& row) { return KeyOf(row, spec); });
+        const auto key_of = [&](const Row& row) { return KeyOf(row, spec); };
+        for (const Row& row : rows)
+          model.insert(std::ranges::upper_bound(model, key_of(row), {}, key_of), row);
         Staged(store, settings, choice == 1 ? LoadMode::kReplace : LoadMode::kAppend, key, rows)->Commit();
       }
       ASSERT_NO_FATAL_FAILURE(CheckAgainst(random, store, spec, model));

@@ -21,13 +21,15 @@ using Inputs = uint64_t;
 
 constexpr Inputs Bit(size_t input) { return Inputs{1} << input; }
 
+constexpr uint32_t kFewRows = 8;
+
 struct Fate {
   Inputs written = 0;  // the result has the product of these inputs' rows
   Inputs matched = 0;
 };
 
 // Joins from left to right, given which inputs have a key.
-Fate FateOf(JoinKind kind, Inputs having, size_t inputs) {
+inline Fate FateOf(JoinKind kind, Inputs having, size_t inputs) {
   Fate fate{.written = having & 1};
   for (size_t i = 1; i < inputs; ++i) {
     const bool has = (having & Bit(i)) != 0;
@@ -54,7 +56,7 @@ class RangeJoin {
     cells_.Reserve(width, context.settings().BatchRows(width));
     for (size_t i = 0; i < lanes_.size(); ++i) {
       lanes_[i].side = spec.sides[i];
-      lanes_[i].picks.resize(cells_.capacity());
+      lanes_[i].picks.resize(cells_.capacity() + kFewRows);
     }
   }
 
@@ -80,6 +82,8 @@ class RangeJoin {
     KeyedBatch rows;
     uint32_t at = 0;  // the current key's rows are `at` to `end`
     uint32_t end = 0;
+    std::vector<uint32_t> ends;
+    const uint32_t* next_end = nullptr;
     uint64_t matched = 0;
     std::vector<uint32_t> unmatched;
 
@@ -94,14 +98,24 @@ class RangeJoin {
     bool spent() const { return !ended() && at == rows.batch.rows; }
     std::string_view key() const { return rows.keys[at]; }
 
-    void FindEnd(std::string_view of_key) {
-      while (end < rows.batch.rows && SameBytes(rows.keys[end], of_key)) ++end;
+    // Finds where each key's rows end, for the whole batch and with no branch: their number is unpredictable.
+    void FindEnds() {
+      const auto size = static_cast<uint32_t>(rows.batch.rows);
+      ends.resize(size + 1);
+      uint32_t* to = ends.data();
+      for (uint32_t row = 1; row < size; ++row) {
+        *to = row;
+        to += SameBytes(rows.keys[row], rows.keys[row - 1]) ? 0 : 1;
+      }
+      *to = size;
+      next_end = ends.data();
     }
+    void TakeNextKey() { end = *next_end++; }
     void Give(bool written) {
       first = written ? at : kNoRow;
       count = written ? end - at : 1;
     }
-    void Pass(bool has_partner) {
+    [[gnu::always_inline]] void Pass(bool has_partner) {
       if (has_partner) matched += end - at;
       for (; !has_partner && at < end; ++at) unmatched.push_back(at);
       at = end;
@@ -126,20 +140,32 @@ class RangeJoin {
 
       Inputs open = 0;  // the key may go on in their next batches
       size_t repeating = 0;
+      uint32_t most_rows = 0;
       for (size_t i = 0; i < lanes.size(); ++i) {
         Lane& lane = lanes[i];
         if ((having & Bit(i)) != 0) {
-          ++lane.end;
-          lane.FindEnd(key);
+          lane.TakeNextKey();
           if (lane.end == lane.rows.batch.rows) open |= Bit(i);
         }
         lane.Give((fate.written & Bit(i)) != 0);
         repeating += lane.count > 1 ? 1 : 0;
+        most_rows = std::max(most_rows, lane.count);
       }
       if (repeating > 1) spec_.repeated_key->Offer(key);
       if (open != 0) [[unlikely]]
         return JoinLongKey(std::string(key), fate, open);
-      if (fate.written != 0 && !AddProduct(lanes)) return false;
+      if (repeating <= 1 && most_rows <= kFewRows && pending_ + most_rows < cells_.capacity()) [[likely]] {
+        // One row with a few: the same stores serve for any number of them.
+        for (Lane& lane : lanes) {
+          const uint32_t step = lane.count > 1 ? ~0U : 0;
+          const uint32_t first = lane.first;
+          uint32_t* const picks = lane.picks.data() + pending_;
+          for (uint32_t i = 0; i < kFewRows; ++i) picks[i] = first + (i & step);
+        }
+        pending_ += fate.written != 0 ? most_rows : 0;
+      } else if (fate.written != 0 && !AddProduct(lanes)) {
+        return false;
+      }
       for (size_t i = 0; i < lanes.size(); ++i) lanes[i].Pass((fate.matched & Bit(i)) != 0);
     }
   }
@@ -211,7 +237,7 @@ class RangeJoin {
       lane.Pass(has_partner);
       if (!lane.spent()) break;
       Refill(lane);
-      lane.FindEnd(key);
+      if (!lane.ended() && SameBytes(lane.key(), key)) lane.TakeNextKey();
     }
     return true;
   }
@@ -251,6 +277,7 @@ class RangeJoin {
     if (lane.rows.batch.rows == 0) {
       lane.cursor = nullptr;
     } else {
+      lane.FindEnds();
       lane.side.ledger->Read(worker_, {lane.rows.keys, lane.rows.batch.rows});
     }
   }

@@ -1,0 +1,50 @@
+"""No distribution of keys, and no size of row, takes a join past its memory limit."""
+
+import json
+
+import pytest
+
+HOT_ROWS = 800_000  # of 100 bytes: more than the whole limit
+STRATEGIES = ["auto", "merge", "hash", "skewed"]
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("join_memory")
+    filler = "x" * 90
+    (folder / "hot.csv").write_text("k,v\n" + "".join(f"7,{i}{filler}\n" for i in range(HOT_ROWS)) + "none,a\n")
+    (folder / "cold.csv").write_text("k,w\n" + "".join(f"{i},{filler}\n" for i in range(HOT_ROWS)))
+    (folder / "large.csv").write_text("k,v\n" + "".join(f'{i * 7 % 20},"{"x," * 1_950_000}"\n' for i in range(20)))
+    yield folder
+    for path in folder.iterdir():
+        path.unlink()
+
+
+def join_within_limit(tenon, files, left, right, *flags):
+    """Return the statistics of the join."""
+    peak = tenon.peak_mib("join", files / left, files / right, "--on", "k", "--memory", "64M", "--stats", "s", *flags)
+    assert peak < 64
+    return json.loads((tenon.folder / "s").read_text())
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+@pytest.mark.parametrize(
+    ("left", "right", "flags", "rows"),
+    [
+        ("hot.csv", "cold.csv", [], HOT_ROWS),
+        ("cold.csv", "hot.csv", ["--full"], 2 * HOT_ROWS),
+        ("hot.csv", "hot.csv", ["--semi"], HOT_ROWS + 1),
+        ("hot.csv", "hot.csv", ["--limit", "2000000"], 2_000_000),
+        ("large.csv", "large.csv", [], 20),
+    ],
+)
+def test_a_key_or_a_row_of_any_size(tenon, files, strategy, left, right, flags, rows):
+    assert join_within_limit(tenon, files, left, right, "--using", strategy, *flags)["rows_written"] == rows
+
+
+def test_a_replicated_join_that_cannot_fit_gives_the_sizes_and_the_way_out(tenon, files):
+    flags = ["--on", "k", "--memory", "64M", "--using", "replicated", "-o", "out.csv"]
+    result = tenon("join", files / "hot.csv", files / "cold.csv", *flags, status=2)
+    assert "(about 75 MiB) does not fit in memory" in result.err
+    assert "drop --using" in result.err
+    assert not (tenon.folder / "out.csv").exists()

@@ -1,9 +1,12 @@
 #include "storage/spill/spill_file.h"
 
 #include <sys/statvfs.h>
+#include <sys/uio.h>
 #include <unistd.h>
 #include <zstd.h>
 
+#include <algorithm>
+#include <array>
 #include <chrono>
 
 #include "storage/base/error.h"
@@ -32,6 +35,35 @@ bool Decompress(std::string_view stored, std::span<char> into) {
                                                                                   ZSTD_freeDCtx);
   return ZSTD_decompressDCtx(context.get(), into.data(), into.size(), stored.data(), stored.size()) ==
          into.size();
+}
+
+// The page cache takes a write in pieces as large as its length and alignment allow, and pays by the piece.
+// So a block that nearly fills whole strides is padded to them, and starts on one.
+constexpr size_t kStrideBytes = 64 * kKiB;
+constexpr size_t kMostPadding = 2 * kKiB;
+
+size_t PaddingFor(size_t bytes) {
+  const size_t padding = (0 - bytes) % kStrideBytes;
+  return padding <= kMostPadding ? padding : 0;
+}
+
+uint64_t Allot(std::atomic<uint64_t>& end, size_t bytes) {
+  const auto start_at = [&](uint64_t from) {
+    return from + (bytes % kStrideBytes == 0 ? (0 - from) % kStrideBytes : 0);
+  };
+  uint64_t from = end;
+  while (!end.compare_exchange_weak(from, start_at(from) + bytes)) {
+  }
+  return start_at(from);
+}
+
+void WritePadded(const File& file, uint64_t offset, std::string_view bytes) {
+  static std::array<char, kMostPadding> zeros;
+  const std::array<iovec, 2> parts = {
+      {{const_cast<char*>(bytes.data()), bytes.size()}, {zeros.data(), PaddingFor(bytes.size())}}};
+  const ssize_t put = ::pwritev(file.descriptor(), parts.data(), parts.size(), static_cast<off_t>(offset));
+  const size_t done = std::min(static_cast<size_t>(std::max<ssize_t>(put, 0)), bytes.size());
+  file.WriteAt(offset + done, bytes.substr(done));  // the rest, or the error
 }
 
 uint64_t FreeBytes(const File& file) {
@@ -64,11 +96,12 @@ BlockRef SpillFile::Append(std::string_view block) {
   if (area_.stop_.stop_requested()) throw Cancelled();
   // A block that is one huge row is not worth the memory of a second copy.
   const std::string_view stored = area_.compressing() && block.size() <= kMiB ? Compress(block) : block;
-  const BlockRef ref{end_.fetch_add(stored.size()), static_cast<uint32_t>(stored.size()),
-                     static_cast<uint32_t>(block.size()), Checksum(stored)};
+  const BlockRef ref{Allot(end_, stored.size() + PaddingFor(stored.size())),
+                     static_cast<uint32_t>(stored.size()), static_cast<uint32_t>(block.size()),
+                     Checksum(stored)};
   const auto start = std::chrono::steady_clock::now();
   try {
-    Opened().WriteAt(ref.offset, stored);
+    WritePadded(Opened(), ref.offset, stored);
   } catch (Error& error) {
     throw std::move(error).Help(
         "this job spills to that folder: make room there, choose another with --temp-dir, or raise --memory");

@@ -59,13 +59,6 @@ size_t CellCount(const Schema& layout) {
   return count;
 }
 
-size_t RowBytes(const Batch& batch, size_t row) {
-  size_t bytes = 0;
-  for (const Value* column : batch.columns)
-    bytes += HoldsBytes(column[row].type()) ? column[row].bytes().size() : 0;
-  return bytes;
-}
-
 // One side's rows of the current key, one at a time.
 class Lane {
  public:

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "exec/runtime/context.h"
+#include "storage/base/error.h"
 #include "storage/base/words.h"
 #include "storage/text/declared_type.h"
 
@@ -38,10 +40,38 @@ std::string_view Trim(std::string_view text) {
   return text;
 }
 
+constexpr size_t kMemoryPerKeyByte = 128;
+
+size_t MaxKeyBytes(const Context& context) { return context.settings().memory_bytes / kMemoryPerKeyByte; }
+
+Error KeyTooLong(size_t bytes, size_t limit_bytes) {
+  return Error("a key of {} is longer than the limit of {}", FormatBytes(bytes), FormatBytes(limit_bytes))
+      .Help("raise --memory to {}M, or choose a shorter key with --on", bytes * kMemoryPerKeyByte / kMiB + 1);
+}
+
+class KeyFitsKernel final : public Kernel {
+ public:
+  KeyFitsKernel(size_t limit_bytes, std::string input)
+      : limit_bytes_(limit_bytes), input_(std::move(input)) {}
+
+  void Run(const Batch& parts, Value* out, Arena& /*arena*/) override {
+    for (size_t row = 0; row < parts.rows; ++row) {
+      const size_t bytes = RowBytes(parts, row);
+      if (bytes > limit_bytes_) throw KeyTooLong(bytes, limit_bytes_).At(input_);
+      out[row] = Value::Bool(true);
+    }
+  }
+
+ private:
+  size_t limit_bytes_;
+  std::string input_;
+};
+
 class FoldKernel final : public Kernel {
  public:
-  FoldKernel(Folding folding, std::vector<std::string> nulls, Type type)
+  FoldKernel(Folding folding, std::vector<std::string> nulls, Type type, size_t limit_bytes)
       : trim_(folding.trim),
+        limit_bytes_(folding.any() ? limit_bytes : SIZE_MAX),
         nulls_(std::move(nulls)),
         // In text, 12e4 is more likely a code than a number.
         folder_(folding, IsString(type) ? Decimal::Exponent::kRefused : Decimal::Exponent::kAllowed) {}
@@ -53,9 +83,11 @@ class FoldKernel final : public Kernel {
         *out++ = Value();
         continue;
       }
+      if (text.size() > limit_bytes_) throw KeyTooLong(text.size(), limit_bytes_);
       const std::string_view folded = folder_.Fold(text);
       const bool lasts = IsString(value.type()) && folded.data() == text.data();
       *out++ = Value::BytesOrNull(lasts ? folded : arena.Copy(folded));
+      if (text.size() > kKiB) folder_.Release();  // each worker has a kernel for each column of the key
     }
   }
 
@@ -63,6 +95,7 @@ class FoldKernel final : public Kernel {
   bool IsNull(std::string_view text) const { return std::ranges::find(nulls_, text) != nulls_.end(); }
 
   bool trim_;
+  size_t limit_bytes_;
   std::vector<std::string> nulls_;
   KeyFolder folder_;
   TextBuffer printed_;
@@ -100,6 +133,13 @@ std::string_view KeyFolder::Fold(std::string_view text) {
   if (folding_.numeric && static_cast<uint8_t>(text[0]) <= kEscape)
     return number_.assign(1, kEscape).append(text);
   return text;
+}
+
+void KeyFolder::Release() {
+  std::string().swap(lowered_);
+  std::string().swap(number_);
+  std::vector<int32_t>().swap(composed_);
+  std::vector<int32_t>().swap(folded_);
 }
 
 std::string_view KeyFolder::FoldLetters(std::string_view text) {
@@ -146,13 +186,28 @@ std::string_view PlainText(Value value, TextBuffer& scratch) {
   return scratch.text();
 }
 
+size_t RowBytes(const Batch& batch, size_t row) {
+  size_t bytes = 0;
+  for (const Value* column : batch.columns)
+    bytes += HoldsBytes(column[row].type()) ? column[row].bytes().size() : 0;
+  return bytes;
+}
+
 ExprPtr FoldedKey(const ExprPtr& value, Folding folding, std::vector<std::string> nulls) {
   const std::string flags = folding.Flags() + (nulls.empty() ? "" : folding.any() ? " --null" : "--null");
   Function fold{.name = flags.empty() ? "{} as text" : "{} under " + flags,
-                .new_kernel = [folding, nulls = std::move(nulls)](const Expr& call, Context&) {
-                  return std::make_unique<FoldKernel>(folding, nulls, call.arguments()[0]->type());
+                .new_kernel = [folding, nulls = std::move(nulls)](const Expr& call, Context& context) {
+                  return std::make_unique<FoldKernel>(folding, nulls, call.arguments()[0]->type(),
+                                                      MaxKeyBytes(context));
                 }};
   return Expr::Call(std::move(fold), {value}, {.name = value->field().name});
+}
+
+ExprPtr KeyFits(Exprs parts, std::string input) {
+  Function fits{.name = "KEY_FITS", .new_kernel = [input = std::move(input)](const Expr&, Context& context) {
+                  return std::make_unique<KeyFitsKernel>(MaxKeyBytes(context), input);
+                }};
+  return Expr::Call(std::move(fits), std::move(parts), {.type = Type::kBool});
 }
 
 std::string KeyForm::Describe(std::span<const Value> parts) const {

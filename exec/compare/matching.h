@@ -49,6 +49,9 @@ class KeyFolder {
   // text. They are part of `text`, or last until the next call.
   std::string_view Fold(std::string_view text);
 
+  // Frees the room that the longest text so far took.
+  void Release();
+
  private:
   std::string_view FoldLetters(std::string_view text);
   std::string_view MapUnicode(std::string_view text, bool fold_case, std::vector<int32_t>& scratch) const;
@@ -67,8 +70,16 @@ std::string_view Unfold(std::string_view folded, Folding folding, std::string& s
 // A cell as it would be written. It is the cell's own bytes, or lies in `scratch`.
 std::string_view PlainText(Value value, TextBuffer& scratch);
 
-// The plain text of `value`, folded; or null if that is empty or one of `nulls`.
+// The bytes that the cells of a row point to.
+size_t RowBytes(const Batch& batch, size_t row);
+
+// The plain text of `value`, folded; or null if that is empty or one of `nulls`. Folding a text past the key
+// limit throws Error: it takes several times the text's size.
 ExprPtr FoldedKey(const ExprPtr& value, Folding folding, std::vector<std::string> nulls);
+
+// True; but it throws Error at a row of `input` whose `parts` are together past the key limit, which is a
+// 128th of the memory limit.
+ExprPtr KeyFits(Exprs parts, std::string input);
 
 // How the keys of a job's inputs are matched: the encoding that they share, and what each part went through.
 struct KeyForm {

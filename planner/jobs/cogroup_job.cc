@@ -57,7 +57,7 @@ NodePtr GroupsByKey(const std::vector<JobInput>& inputs, const Matching& matchin
   CogroupOptions options{.nulls_apart = !matching.nulls_equal};
   for (size_t i = 0; i < inputs.size(); ++i) {
     const TablePtr& table = inputs[i].table;
-    Keyed keyed = keys.Apply(std::make_shared<Scan>(table), keys.columns(i));
+    Keyed keyed = keys.ApplyWithinLimit(std::make_shared<Scan>(table), keys.columns(i), table->name());
     nodes.push_back(std::move(keyed.node));
     options.sides.push_back({table->name(), std::move(keyed.key), FirstColumns(table->schema().size())});
   }

@@ -191,7 +191,7 @@ void DiffJob::PlanScans(const DiffRequest& request) {
     }
     const auto rows = std::make_shared<Scan>(tables[side], std::move(scan));
     spec_.layouts[side].assign(rows->schema().begin(), rows->schema().begin() + static_cast<ptrdiff_t>(runs));
-    inputs_.push_back(keys.Apply(rows, key));
+    inputs_.push_back(keys.ApplyWithinLimit(rows, key, tables[side]->name()));
   }
   for (uint32_t column = 0; column < row_.size(); ++column) {
     if (counts(column) && (spec_.runs.empty() || spec_.runs.back() != run_of[column]))

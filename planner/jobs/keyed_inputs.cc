@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "exec/expr/cast.h"
+#include "planner/logical/filter.h"
 #include "planner/logical/project.h"
+#include "planner/physical/lowering.h"
 #include "storage/base/error.h"
 #include "storage/base/words.h"
 #include "storage/text/column_names.h"
@@ -69,6 +71,17 @@ Keyed KeyPlan::Apply(NodePtr rows, const std::vector<uint32_t>& columns) const {
   }
   if (key != columns) rows = Project(std::move(rows), std::move(exprs));
   return {std::move(rows), std::move(key)};
+}
+
+Keyed KeyPlan::ApplyWithinLimit(NodePtr rows, const std::vector<uint32_t>& columns,
+                                const std::string& input) const {
+  if (StoredOn(rows, KeyOn(rows->schema(), columns)) == nullptr) {
+    Exprs key;
+    for (const Exprs all = ColumnsOf(rows->schema()); const uint32_t column : columns)
+      key.push_back(all[column]);
+    rows = Filter(std::move(rows), KeyFits(std::move(key), input));
+  }
+  return Apply(std::move(rows), columns);
 }
 
 void ColumnNamer::Reserve(const Schema& reserved) {

@@ -44,6 +44,10 @@ class KeyPlan {
   // `rows`, with any computed parts after its own columns. `columns` is where it has the key's.
   Keyed Apply(NodePtr rows, const std::vector<uint32_t>& columns) const;
 
+  // The same, for a diff or a cogroup. They hold more copies of a key than a join does, so the rows of
+  // `input` that have to be sorted are held to the key limit.
+  Keyed ApplyWithinLimit(NodePtr rows, const std::vector<uint32_t>& columns, const std::string& input) const;
+
  private:
   std::vector<std::vector<uint32_t>> columns_;
   std::vector<std::string> nulls_;

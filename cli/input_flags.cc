@@ -43,17 +43,23 @@ std::vector<Flag> ReadingFlags() {
 
 bool IsStored(const std::string& operand) { return operand.starts_with('@'); }
 
-// Standard input can be read once, and the rejects must not take the place of an input.
+bool Reads(const std::string& operand, const std::string& path) {
+  return !IsStored(operand) && std::ranges::any_of(ListFiles(operand), [&](const InputFile& file) {
+    return file.bytes && SameFile(file.path, path);
+  });
+}
+
+// Standard input can be read once. Rows may take the place of an input, but a report on them must not.
 void CheckOperands(const Invocation& call, const std::vector<std::string>& operands) {
   if (std::ranges::count(operands, "-") > 1) {
     throw Error("standard input ('-') can be only one of the inputs").Help("save it to a file first");
   }
-  for (const std::string_view flag : {"--rejects", "--left-rejects", "--right-rejects"}) {
+  for (const std::string_view flag : {"--rejects", "--left-rejects", "--right-rejects", "--stats"}) {
     const std::optional<std::string> path = call.Takes(flag) ? call.Text(flag) : std::nullopt;
     if (path &&
-        std::ranges::any_of(operands, [&](const std::string& input) { return SameFile(input, *path); })) {
+        std::ranges::any_of(operands, [&](const std::string& input) { return Reads(input, *path); })) {
       throw Error("{} would replace the input '{}'", flag, Printable(*path))
-          .Help("give the rejects a file of their own");
+          .Help("give it a file of its own");
     }
   }
 }
@@ -231,7 +237,7 @@ Input Inputs::OpenAsOne(const std::vector<std::string>& operands, const std::vec
 
 // A plan describes every column at each of its steps, and that cannot spill.
 void Inputs::CountColumns(const Table& table) {
-  constexpr size_t kMemoryPerColumn = 6 * kKiB;
+  constexpr size_t kMemoryPerColumn = 12 * kKiB;
   columns_ += table.schema().size();
   const size_t limit = context_.settings().memory_bytes / kMemoryPerColumn;
   if (columns_ <= limit) return;

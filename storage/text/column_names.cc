@@ -44,7 +44,13 @@ Error NoSuchColumn(const Schema& schema, std::string_view column, std::string_vi
                     .Note("the columns are: {}", ListColumns(schema));
   if (IsPosition(column)) return std::move(error).Help("positions run from 1 to {}", schema.size());
   std::vector<std::string> names;
-  for (const Field& field : schema) names.push_back(field.name);
+  for (const Field& field : schema) {
+    if (field.name.starts_with(std::string(column) + ',')) {
+      return std::move(error).Help("a name with a comma goes in double quotes: '\"{}\"'",
+                                   Printable(field.name));
+    }
+    names.push_back(field.name);
+  }
   if (const auto nearest = NearestName(column, names)) {
     return std::move(error).Help("did you mean '{}'?", Printable(*nearest));
   }

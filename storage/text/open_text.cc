@@ -102,6 +102,7 @@ class Parts {
     try {
       ResolveColumns(columns, options_.key, name);
     } catch (Error& error) {
+      if (!options_.header) throw std::move(error).Note("with --no-header, a key is given by its position");
       if (columns.size() > 1) throw;
       throw std::move(error).Note("if the file has more than one column, give its delimiter with -d");
     }

@@ -171,10 +171,12 @@ struct Reading {
   }
   bool IsTable() const { return row.filled() > 1 && 2 * RowsAlike() >= below.size(); }
 
-  auto Merit() const {
+  // Lines that no delimiter splits are all alike, so that one is not picked to hide a ragged row below.
+  std::tuple<bool, double, bool> Merit() const {
+    if (row.width() == 1) return {false, 0, !row.stray_quote};
     const double alike =
         below.empty() ? 1 : static_cast<double>(RowsAlike()) / static_cast<double>(below.size());
-    return std::tuple(row.width() > 1, alike, !row.stray_quote);
+    return {true, alike, !row.stray_quote};
   }
 };
 
@@ -213,6 +215,15 @@ class LayoutReader {
       throw Error("this is not delimited text, but a spreadsheet, a ZIP archive or a Parquet file")
           .At(name_)
           .Help("save or unpack it as CSV");
+    }
+    if ((start.starts_with("{\"") || start.starts_with('[')) &&
+        (extension_ == ".jsonl" || extension_ == ".ndjson" || extension_ == ".json")) {
+      throw Error("this is not delimited text, but JSON").At(name_).Help("write or convert it as CSV");
+    }
+    if (extension_ == ".tar" || extension_ == ".tgz") {
+      throw Error("this is not delimited text, but a tar archive")
+          .At(name_)
+          .Help("unpack it, and give its folder");
     }
     if (static_cast<size_t>(std::ranges::count(start, '\0')) >= kLooked / 2 - 1) {
       throw Error("this is not UTF-8 text: it starts with NUL bytes")
@@ -355,9 +366,8 @@ class LayoutReader {
       layout.rules.trailing_separator =
           any_row(row.width() + 1, true) && !any_row(row.width(), true) && !any_row(row.width(), false);
     }
-    if (names_.empty()) {
+    if (HoldsNames(row)) {
       RefuseTitleAsHeader(head, row);
-    } else if (HoldsNames(row)) {
       RefuseDataAsTitle(head, row, layout.rules.fields);
     }
     for (size_t i = 0; i < layout.rules.fields; ++i) layout.names.push_back(row.cells[i].Text());
@@ -380,12 +390,12 @@ class LayoutReader {
     }
   }
 
-  // With no names to look for, a lone cell above a table could be either.
+  // A lone cell above a table could be either, if the key has no name or both of them hold it.
   void RefuseTitleAsHeader(Head& head, const Row& header) const {
     if (options_.skip_lines || header.filled() > 1 || header.cells[0].blank()) return;
     size_t at = RowAfter(head, header.begin);
     for (size_t row = 1; row < kHeaderSearchRows && at != kNowhere; ++row, at = RowAfter(head, at)) {
-      const std::optional<Reading> next = BestReading(head, at, false);
+      const std::optional<Reading> next = BestReading(head, at, !names_.empty());
       if (!next || next->row.filled() <= 1) continue;
       if (!next->IsTable() || next->below.empty()) return;
       const uint64_t above = skipped_lines_ + CountLineEnds(head.text().substr(0, at));

@@ -164,7 +164,7 @@ def test_positions(read):
 def test_repeated_and_empty_names_lose_no_column(read):
     result = read(",id,a,a,a_2\n0,1,x,y,z\n")
     assert result.lines == [",id,a,a_3,a_2", "0,1,x,y,z"]
-    mentions(result, "repeated column names")
+    mentions(result, "1 repeated column name given")
     assert read("id,a,\n1,x,y\n").lines == ["id,a,", "1,x,y"]
     mentions(read("id,id\n1,2\n", status=2), "ambiguous")
 
@@ -313,3 +313,34 @@ def test_reading_flags_do_not_apply_to_the_store(tenon):
     join = ["join", "@people", "@people", "--on", "id"]
     mentions(tenon(*join, "--left-encoding", "latin1", status=2), "--left-encoding", "@people")
     mentions(tenon(*join, "--types", "id:long", status=2), "--types", "loaded with")
+
+
+def test_a_ragged_row_does_not_choose_the_delimiter_of_one_column(read):
+    mentions(read("id\n1\n2,x\n", status=2), "in.csv:3", "2 fields")
+    assert read('id\n1\n"2,x"\n').lines == ["id", "1", '"2,x"']
+    assert read("id\n1\n2,x\n", name="in.tsv").lines == ["id", "1", '"2,x"']
+
+
+@pytest.mark.parametrize("delimiter", ",;")
+def test_a_title_that_is_the_name_of_the_key(read, delimiter):
+    titled = "ID\n" + CLEAN.replace(",", delimiter)
+    mentions(read(titled, status=2), "in.csv:1", "--skip-lines 1")
+    assert read(titled, "--left-skip-lines", "1").lines == JOINED
+
+
+def test_a_name_with_a_comma_is_quoted(read):
+    mentions(read('"a,b",c\n1,2\n', key="a,b", status=2), "'\"a,b\"'")
+    assert read(None, key='"a,b"').lines == ['"a,b",c', "1,2"]
+
+
+def test_json_and_tar_are_named(read):
+    mentions(read('{"id":"1","name":"Bo"}\n', name="in.jsonl", key="1", status=2), "JSON")
+    mentions(read(gzip.compress(b"in.csv" + bytes(506)), name="in.tar.gz", status=2), "tar archive")
+
+
+@pytest.mark.parametrize("flag", ["--rejects", "--left-rejects", "--stats"])
+@pytest.mark.parametrize("name", ["parts/a.csv", "parts", "parts/*.csv"])
+def test_a_report_does_not_replace_an_input(tenon, read, flag, name):
+    part = tenon.write("parts/a.csv", CLEAN)
+    mentions(read(None, flag, "parts/a.csv", name=name, status=2), "would replace the input")
+    assert part.read_text() == CLEAN

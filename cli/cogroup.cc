@@ -11,7 +11,7 @@ namespace {
 
 int RunCogroup(const Invocation& call) {
   const Stopwatch stopwatch;
-  CheckOutputFiles(call, {"--output", "--rejects"});
+  CheckOutputFiles(call, {"--output"});
   Context context(call.settings(), call.Arm());
   Inputs inputs(call, context);
   const plan::NodePtr groups =
@@ -19,8 +19,8 @@ int RunCogroup(const Invocation& call) {
   const plan::Output output{groups, OpenOutput(call, {.names = NamesOf(groups->schema())})};
   WithProgress(context, "grouping", !call.quiet() && !OutputIsTerminal(call),
                [&] { plan::Execute(context, {&output, 1}); });
-  output.target->Commit();
   inputs.Commit();
+  output.target->Commit();
   if (!call.quiet()) PrintSummary(context, RowsWritten(*output.target, "key"), stopwatch.CostOf(context));
   return 0;
 }

@@ -47,7 +47,7 @@ std::string CountLines(const plan::DiffRequest& request, const plan::DiffOutcome
 
 int RunDiff(const Invocation& call) {
   const Stopwatch stopwatch;
-  CheckOutputFiles(call, {"--output", "--stats", "--rejects"});
+  CheckOutputFiles(call, {"--output", "--stats"});
   Context context(call.settings(), call.Arm());
   Inputs inputs(call, context);
   const auto [opened, keyed] = OpenOperands(call, inputs, KeyIs::kOptional);
@@ -70,9 +70,13 @@ int RunDiff(const Invocation& call) {
       WithProgress(context, "comparing", !call.quiet() && !OutputIsTerminal(call),
                    [&] { return job.Run(context, target); });
 
-  if (stats) stats->Write(DiffStats(context, outcome, *target, stopwatch.CostOf(context)));
-  target->Commit();
+  // Whatever still needs room on the disk comes before the rows appear.
+  if (stats) {
+    stats->Write(DiffStats(context, outcome, *target, stopwatch.CostOf(context)));
+    stats->Finish();
+  }
   inputs.Commit();
+  target->Commit();
   if (stats) stats->Commit();
   if (!call.quiet()) {
     PrintMessage(CountLines(request, outcome));

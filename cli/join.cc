@@ -24,12 +24,14 @@ std::optional<std::string> StoredOutput(const Invocation& call) {
 }
 
 void CheckFlags(const Invocation& call) {
-  std::vector<std::string_view> files = {"--left-unmatched", "--right-unmatched", "--stats", "--rejects"};
+  std::vector<std::string_view> files = {"--left-unmatched", "--right-unmatched", "--stats"};
   if (!StoredOutput(call)) {
     files.insert(files.begin(), "--output");
     for (const std::string_view flag : {"--key", "--replace", "--append"}) {
       if (call.Has(flag)) throw Error("{} is for a result that goes to the store", flag).Help("add -o @NAME");
     }
+  } else if (call.Has("--format")) {
+    throw Error("--format is for a result that goes to a file").Help("give it to `tenon export`");
   }
   CheckOutputFiles(call, files);
   for (const std::string_view flag : {"--left-unmatched", "--right-unmatched"}) {
@@ -139,12 +141,15 @@ int RunJoin(const Invocation& call) {
   const plan::JoinOutcome outcome = WithProgress(context, "joining", !call.quiet() && !OutputIsTerminal(call),
                                                  [&] { return job.Run(context, targets); });
 
-  if (stats)
+  // Whatever still needs room on the disk comes before the rows appear.
+  if (stats) {
     stats->Write(JoinStats(context, job.request(), outcome, *targets.rows, stopwatch.CostOf(context)));
+    stats->Finish();
+  }
+  inputs.Commit();
   for (const TargetPtr& target : {targets.rows, targets.left_unmatched, targets.right_unmatched}) {
     if (target) target->Commit();
   }
-  inputs.Commit();
   if (stats) stats->Commit();
   if (!call.quiet()) Summarise(context, job.request(), outcome, targets, stopwatch.CostOf(context));
   return 0;

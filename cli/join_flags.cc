@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <filesystem>
 
 #include "storage/base/error.h"
 #include "storage/base/words.h"
@@ -16,8 +15,10 @@ constexpr std::array kKinds = {JoinKind::kInner, JoinKind::kLeft, JoinKind::kRig
 
 JoinKind KindOf(const Invocation& call) {
   const std::string_view flag =
-      call.OneOf({"--how", "--inner", "--left", "--right", "--full", "--semi", "--anti"}).value_or("--inner");
+      call.OneOf({"--how", "--inner", "--left", "--right", "--full", "--outer", "--semi", "--anti"})
+          .value_or("--inner");
   const std::string name = flag == "--how" ? *call.Text(flag) : std::string(flag.substr(2));
+  if (name == "outer") return JoinKind::kFull;
   return *std::ranges::find(kKinds, name, [](JoinKind kind) { return Name(kind); });
 }
 
@@ -56,6 +57,7 @@ FlagGroup KeyFlags() {
 std::vector<FlagGroup> JoinDefinitionFlags() {
   std::vector<std::string> kinds;
   for (const JoinKind kind : kKinds) kinds.emplace_back(Name(kind));
+  kinds.emplace_back("outer");
   return {KeyFlags(),
           {"Kind (default: only rows that match)",
            {{"--left", "", "Keep every row of the first input"},
@@ -64,6 +66,7 @@ std::vector<FlagGroup> JoinDefinitionFlags() {
             {"--semi", "", "Only the first input's rows that have a match"},
             {"--anti", "", "Only the first input's rows that have none"},
             {"--inner", "", "Only rows that match", {}, false, Flag::Listing::kManual},
+            {"--outer", "", "The same as --full", {}, false, Flag::Listing::kManual},
             {"--how", "KIND", "The kind by name", kinds, false, Flag::Listing::kManual}}},
           {"Shape",
            {{"--select", "COLS", "Write only these columns, in this order", {}, true},
@@ -120,25 +123,21 @@ plan::JoinRequest JoinDefinition(const Invocation& call) {
           .indicator = call.Has("--indicator")};
 }
 
-void CheckOutputFiles(const Invocation& call, const std::vector<std::string_view>& flags) {
-  std::vector<std::pair<std::string, std::string_view>> seen;
+void CheckOutputFiles(const Invocation& call, std::vector<std::string_view> flags) {
+  flags.insert(flags.end(), {"--rejects", "--left-rejects", "--right-rejects"});
+  std::optional<std::string_view> to_standard_output;
   for (const std::string_view flag : flags) {
     const std::string path = call.Text(flag).value_or(flag == "--output" ? "-" : "");
     if (path.starts_with('@')) {
       throw Error("{} cannot write to the store here", flag)
           .Help("for a file of that name, say ./{}", Printable(path));
     }
-    std::error_code ignored;
-    if (path.empty() || std::filesystem::is_character_file(path, ignored)) continue;
-    const std::string file =
-        path == "-" ? "standard output"
-                    : std::filesystem::weakly_canonical(std::filesystem::absolute(path), ignored).string();
-    const auto other = std::ranges::find(seen, file, [](const auto& entry) { return entry.first; });
-    if (other != seen.end() && !file.empty()) {
-      throw Error("{} and {} would both write to {}", other->second, flag, Printable(file))
+    if (path != "-") continue;
+    if (to_standard_output) {
+      throw Error("{} and {} would both write to standard output", *to_standard_output, flag)
           .Help("give each a file of its own");
     }
-    seen.emplace_back(file, flag);
+    to_standard_output = flag;
   }
 }
 

@@ -34,8 +34,9 @@ std::vector<std::string> ColumnsFlag(const Invocation& call, std::string_view fl
 // What JoinDefinitionFlags ask for, with no inputs yet.
 plan::JoinRequest JoinDefinition(const Invocation& call);
 
-// Throws Error if two of `flags` name the same file, or if one names a stored relation.
-void CheckOutputFiles(const Invocation& call, const std::vector<std::string_view>& flags);
+// Throws Error if two of `flags` and the --rejects flags would share standard output, or if one names a
+// stored relation. OutputFile sees to it that no two share a file.
+void CheckOutputFiles(const Invocation& call, std::vector<std::string_view> flags);
 
 std::vector<std::string> NamesOf(const Schema& schema);
 

@@ -13,16 +13,21 @@ namespace {
 
 constexpr auto kManual = Flag::Listing::kManual;
 
-// As --format would say it; empty if the name does not.
-std::string FormatOfName(const std::string& path) {
+void RefuseOtherFormats(const std::string& path) {
   const std::string extension = ContentExtension(path);
-  if (extension == ".tsv" || extension == ".tab") return "tsv";
-  if (extension == ".jsonl" || extension == ".ndjson" || extension == ".json") return "jsonl";
   if (extension == ".xlsx" || extension == ".xls" || extension == ".parquet" || extension == ".zip") {
     throw Error("tenon cannot write {} files", extension)
         .At(path)
         .Help("name it .csv, .tsv or .jsonl, perhaps with .gz or .zst");
   }
+}
+
+// As --format would say it; empty if the name does not.
+std::string FormatOfName(const std::string& path) {
+  RefuseOtherFormats(path);
+  const std::string extension = ContentExtension(path);
+  if (extension == ".tsv" || extension == ".tab") return "tsv";
+  if (extension == ".jsonl" || extension == ".ndjson" || extension == ".json") return "jsonl";
   return "";
 }
 
@@ -82,7 +87,10 @@ Flag OutputFileFlag() { return {"-o,--output", "FILE", "Write to FILE; .gz and .
 
 TargetPtr OpenOutput(const Invocation& call, OutputRows rows) {
   const std::string path = call.Text("--output").value_or("-");
-  if (!call.Takes("--format")) return Open(call, path, "jsonl", std::move(rows));
+  if (!call.Takes("--format")) {
+    RefuseOtherFormats(path);
+    return Open(call, path, "jsonl", std::move(rows));
+  }
   if (const auto format = call.Text("--format")) return Open(call, path, *format, std::move(rows));
   const bool for_people = OutputIsTerminal(call) && !call.Has("--output-delimiter");
   return Open(call, path, for_people ? "table" : FormatOfName(path), std::move(rows));

@@ -11,12 +11,14 @@
 #include <charconv>
 #include <climits>
 #include <cstdio>
+#include <cstdlib>
 #include <mutex>
 #include <tuple>
 #include <utility>
 #include <vector>
 
 #include "storage/base/error.h"
+#include "storage/base/words.h"
 #include "storage/io/compression.h"
 #include "storage/io/paths.h"
 
@@ -51,6 +53,19 @@ File Duplicate(int descriptor, const std::string& name) {
   const int copy = ::fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
   if (copy < 0) throw SystemError("write to", name);
   return {copy, name};
+}
+
+// Runs `write`, and adds to its Error which folder is out of room. `destination` is empty for a pipe or
+// device.
+void WriteFor(const std::string& destination, const auto& write) {
+  try {
+    write();
+  } catch (Error& error) {
+    std::array<char, PATH_MAX> folder{};
+    if (destination.empty() || ::realpath(FolderOf(destination).c_str(), folder.data()) == nullptr) throw;
+    throw std::move(error).Help("check the free space and the limits in '{}', or write somewhere else",
+                                Printable(folder.data(), PATH_MAX));
+  }
 }
 
 // The files that this process is writing. Two under one name would lose the first to be committed.
@@ -139,15 +154,11 @@ void OutputFile::Stage(const std::string& path, const std::string& destination, 
 }
 
 void OutputFile::Write(std::string_view bytes) {
-  if (compressor_) {
-    compressor_->Write(bytes);
-  } else {
-    file_->Write(bytes);
-  }
+  WriteFor(destination_, [&] { compressor_ ? compressor_->Write(bytes) : file_->Write(bytes); });
 }
 
 void OutputFile::Finish() {
-  if (compressor_) compressor_->Finish();
+  if (compressor_) WriteFor(destination_, [&] { compressor_->Finish(); });
   compressor_.reset();
 }
 

@@ -252,3 +252,10 @@ def test_a_cut_off_gzip_leaves_no_output(tenon):
     outputs = ["-o", "out.csv", "--left-unmatched", "left.csv", "--stats", "stats.json"]
     assert "a.csv.gz" in tenon("join", "a.csv.gz", "b.csv", "--on", "id", *outputs, status=2).err
     assert sorted(path.name for path in tenon.folder.iterdir()) == ["a.csv.gz", "b.csv"]
+
+
+def test_outer_means_full(tenon):
+    tenon.write("a.csv", "k\n1\n")
+    tenon.write("b.csv", "k\n2\n")
+    for flags in (["--outer"], ["--how", "outer"]):
+        assert tenon("join", "a.csv", "b.csv", "--on", "k", "--sorted", *flags).lines == ["k", "1", "2"]

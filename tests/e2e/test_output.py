@@ -173,6 +173,9 @@ def test_pipes_and_devices_are_written_directly(tenon):
         (["-o", "out.xlsx"], "cannot write .xlsx"),
         (["-o", "."], "Is a directory"),
         (["-o", "out.csv", "--rejects", "./out.csv"], "a file of its own"),
+        (["--left-rejects", "-"], "both write to standard output"),
+        (["-o", "out.csv", "--rejects", "/dev/full"], "No space left"),
+        (["-o", "@out", "--format", "tsv"], "goes to a file"),
     ],
 )
 def test_impossible_outputs(tenon, flags, cause):
@@ -202,3 +205,10 @@ def test_colour_is_for_terminals_that_want_it(tenon):
     diff = ["diff", "a.csv", "new.csv", "--on", "id"]
     assert on_terminal(tenon, *diff)[2] == "\x1b[32madded    3  Al\x1b[0m"
     assert on_terminal(tenon, *diff, NO_COLOR="1")[2] == "added    3  Al"
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.csv.zst"])
+def test_an_output_with_no_room_names_its_folder(tenon, name):
+    result = tenon(*JOIN, "-o", name, status=2, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (8, 8)))
+    assert f"'{name}': File too large" in result.err and f"'{tenon.folder.resolve()}'" in result.err
+    assert sorted(os.listdir(tenon.folder)) == ["a.csv", "b.csv"]

@@ -1,5 +1,6 @@
 #include <fcntl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -33,6 +34,15 @@ void RaiseOpenFileLimit() {
   }
 }
 
+// Only the reader of the result may end a job early. If another does, status 0 would hide a missing file.
+void RequireResultWasPiped(const Invocation& call) {
+  const std::string path = call.Takes("--output") ? call.Text("--output").value_or("-") : "-";
+  struct stat status{};
+  if (path == "-" || (::stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode))) return;
+  throw Error("the reader of another output went away, so '{}' was not written", Printable(path))
+      .Help("send that output to a file, or to a command that reads all of it");
+}
+
 int Run(std::vector<std::string> words, std::optional<Interrupts>& interrupts) {
   auto [command, arguments] = ParseCommandLine(std::move(words));
   if (arguments.Has("--version")) {
@@ -45,7 +55,13 @@ int Run(std::vector<std::string> words, std::optional<Interrupts>& interrupts) {
   }
   const bool shell = command->is_shell != nullptr && command->is_shell(arguments);
   interrupts.emplace(shell ? Interrupts::CtrlC::kEndsStatement : Interrupts::CtrlC::kEndsProcess);
-  return command->run(Invocation(std::move(arguments), *interrupts));
+  const Invocation call(std::move(arguments), *interrupts);
+  try {
+    return command->run(call);
+  } catch (const OutputClosed&) {
+    RequireResultWasPiped(call);
+    throw;
+  }
 }
 
 int Fail(const Error& error) {

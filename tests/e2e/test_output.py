@@ -212,3 +212,14 @@ def test_an_output_with_no_room_names_its_folder(tenon, name):
     result = tenon(*JOIN, "-o", name, status=2, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (8, 8)))
     assert f"'{name}': File too large" in result.err and f"'{tenon.folder.resolve()}'" in result.err
     assert sorted(os.listdir(tenon.folder)) == ["a.csv", "b.csv"]
+
+
+def test_a_closed_pipe_is_an_error_only_if_it_costs_the_result(tenon):
+    reader, writer = os.pipe()
+    os.close(reader)
+    pipe = f"/dev/fd/{writer}"
+    assert tenon(*JOIN, "-o", pipe, "--stats", "s.json", pass_fds=[writer]).err == ""
+    for flag in ("--left-unmatched", "--stats", "--rejects"):
+        assert "'out.csv' was not written" in tenon(*JOIN, "-o", "out.csv", flag, pipe, status=2, pass_fds=[writer]).err
+    os.close(writer)
+    assert sorted(os.listdir(tenon.folder)) == ["a.csv", "b.csv"]

@@ -14,6 +14,7 @@
 #include "exec/loaders/loaders.h"
 #include "planner/pig/lexer.h"
 #include "storage/base/words.h"
+#include "storage/text/ascii.h"
 
 namespace tenon::cli {
 namespace {
@@ -28,7 +29,7 @@ std::set<std::string> Completions(std::string_view typed, const pig::Session& se
   words.emplace_back("TenonStorage");
   for (const auto keywords : {pig::Keywords(), pig::CommandNames()}) {
     for (const std::string_view keyword : keywords) {
-      std::string word = pig::Lowered(keyword);
+      std::string word = AsciiLower(keyword);
       words.push_back(word);
       std::ranges::transform(word, word.begin(), [](char c) { return static_cast<char>(std::toupper(c)); });
       words.push_back(std::move(word));

@@ -3,7 +3,7 @@
 // The table of built-in functions. To add one, write a function of one row and give it an entry in the table
 // at the foot of the same file:
 //
-//   Value Trim(Arguments in) { return Value::Text(TrimBlanks(in.text(0))); }
+//   Value Trim(Arguments in) { return Value::Text(JavaTrim(in.text(0))); }
 //   {"TRIM", {kText}, kText, Strict<Trim>},
 //
 // Entries that share a name are overloads. The one that needs the least casting is taken; of equals, the

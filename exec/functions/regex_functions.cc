@@ -125,7 +125,7 @@ struct Replacements {
 
 Value ReplaceEach(Arguments in) {
   Value text = in[0];
-  if (in[1].is_null() || TrimBlanks(text.bytes()).empty()) return text;
+  if (in[1].is_null() || JavaTrim(text.bytes()).empty()) return text;
   for (const auto& [regex, replacement] : in.work.Compiled<Replacements>(in.text(1)).entries) {
     if (!text.is_null()) text = ReplaceAll(text.bytes(), *regex, replacement, in.work);
   }

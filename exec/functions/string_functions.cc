@@ -51,7 +51,7 @@ Value StartsWith(Arguments in) { return Value::Bool(in.text(0).starts_with(in.te
 Value EndsWith(Arguments in) { return Value::Bool(in.text(0).ends_with(in.text(1))); }
 
 // TRIM removes control characters too; the other two only spaces.
-Value Trim(Arguments in) { return Value::Text(TrimBlanks(in.text(0))); }
+Value Trim(Arguments in) { return Value::Text(JavaTrim(in.text(0))); }
 Value RightTrim(Arguments in) {
   return Value::Text(in.text(0).substr(0, in.text(0).find_last_not_of(' ') + 1));
 }

@@ -17,6 +17,7 @@
 #include "planner/pig/schemas.h"
 #include "planner/pig/scope.h"
 #include "storage/base/words.h"
+#include "storage/text/ascii.h"
 
 namespace tenon::pig {
 namespace {
@@ -106,7 +107,7 @@ JoinStrategy StrategyNamed(const Word& name) {
                                                                   {"repl", JoinStrategy::kReplicated},
                                                                   {"replicated", JoinStrategy::kReplicated},
                                                                   {"skewed", JoinStrategy::kSkewed}};
-  if (const auto found = kStrategies.find(Lowered(name.text)); found != kStrategies.end())
+  if (const auto found = kStrategies.find(AsciiLower(name.text)); found != kStrategies.end())
     return found->second;
   std::vector<std::string> names;
   for (const auto& entry : kStrategies) names.push_back(entry.first);

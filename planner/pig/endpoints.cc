@@ -14,6 +14,7 @@
 #include "planner/pig/parser.h"
 #include "planner/pig/schemas.h"
 #include "storage/base/words.h"
+#include "storage/text/ascii.h"
 
 namespace tenon::pig {
 namespace {
@@ -115,7 +116,7 @@ Endpoint::Endpoint(Use use, const Word& path, FunctionSpec function, const Paths
     places_ = {Paths::Place(store.folder()) + "/@" + local_[0]};
     return;
   }
-  if (EqualsIgnoringCase(function_.name.text, kTenonStorage)) {
+  if (SameIgnoringAsciiCase(function_.name.text, kTenonStorage)) {
     throw function_.name.at.Fail("there is no function '{}'", function_.name.text)
         .Help("did you mean '{}'?", kTenonStorage);
   }

@@ -5,6 +5,7 @@
 #include <charconv>
 
 #include "storage/base/words.h"
+#include "storage/text/ascii.h"
 
 namespace tenon::pig {
 namespace {
@@ -25,21 +26,19 @@ constexpr auto kKeywords = std::to_array<std::string_view>(
      "OR",      "ORDER",  "OTHERWISE", "OUTER", "PARALLEL", "RANK",    "RETURNS", "RIGHT",   "ROLLUP",
      "SAMPLE",  "SPLIT",  "STORE",     "THEN",  "UNION",    "USING",   "WHEN"});
 
-char Lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
-bool IsDigit(char c) { return c >= '0' && c <= '9'; }
-bool IsLetter(char c) { return (Lower(c) >= 'a' && Lower(c) <= 'z') || c == '_'; }
+bool IsLetter(char c) { return (AsciiLower(c) >= 'a' && AsciiLower(c) <= 'z') || c == '_'; }
 bool IsLineEnd(char c) { return c == '\n' || c == '\r'; }
 bool IsBlank(char c) { return c == ' ' || c == '\t' || c == '\f' || IsLineEnd(c); }
 char At(std::string_view text, size_t at) { return at < text.size() ? text[at] : '\0'; }
 
 size_t EndOfDigits(std::string_view text, size_t at) {
-  while (IsDigit(At(text, at))) ++at;
+  while (IsAsciiDigit(At(text, at))) ++at;
   return at;
 }
 
 // The UTF-16 unit that a `\uXXXX` at `at` stands for.
 std::optional<uint32_t> CodeUnit(std::string_view text, size_t at) {
-  if (at + 6 > text.size() || text[at] != '\\' || Lower(text[at + 1]) != 'u') return std::nullopt;
+  if (at + 6 > text.size() || text[at] != '\\' || AsciiLower(text[at + 1]) != 'u') return std::nullopt;
   uint32_t unit = 0;
   const char* digits = &text[at + 2];
   if (std::from_chars(digits, digits + 4, unit, 16).ptr != digits + 4) return std::nullopt;
@@ -58,19 +57,9 @@ void AppendUtf8(std::string& to, uint32_t code) {
 std::span<const std::string_view> CommandNames() { return kCommands; }
 std::span<const std::string_view> Keywords() { return kKeywords; }
 
-bool EqualsIgnoringCase(std::string_view a, std::string_view b) {
-  return std::ranges::equal(a, b, {}, Lower, Lower);
-}
-
-std::string Lowered(std::string_view text) {
-  std::string lowered(text);
-  std::ranges::transform(lowered, lowered.begin(), Lower);
-  return lowered;
-}
-
 size_t EndOfName(std::string_view text, size_t at) {
   if (!IsLetter(At(text, at))) return at;
-  while (IsLetter(At(text, at)) || IsDigit(At(text, at))) ++at;
+  while (IsLetter(At(text, at)) || IsAsciiDigit(At(text, at))) ++at;
   return at;
 }
 
@@ -105,7 +94,7 @@ size_t EndOfBraces(std::string_view text, size_t at) {
 }
 
 bool Token::Is(std::string_view spelling) const {
-  return (kind == Kind::kName || kind == Kind::kSymbol) && EqualsIgnoringCase(text, spelling);
+  return (kind == Kind::kName || kind == Kind::kSymbol) && SameIgnoringAsciiCase(text, spelling);
 }
 
 Location Lexer::Span(size_t begin) const {
@@ -140,12 +129,12 @@ Token Lexer::Number() {
   const size_t begin = at_;
   at_ = EndOfDigits(text_, at_);
   if (At(text_, at_) == '.' && At(text_, at_ + 1) != '.') at_ = EndOfDigits(text_, at_ + 1);
-  if (Lower(At(text_, at_)) == 'e') {
+  if (AsciiLower(At(text_, at_)) == 'e') {
     const size_t digits = at_ + (At(text_, at_ + 1) == '-' || At(text_, at_ + 1) == '+' ? 2 : 1);
-    if (IsDigit(At(text_, digits))) at_ = EndOfDigits(text_, digits);
+    if (IsAsciiDigit(At(text_, digits))) at_ = EndOfDigits(text_, digits);
   }
   const size_t end = EndOfName(text_, at_);
-  const std::string suffix = Lowered(text_.substr(at_, end - at_));
+  const std::string suffix = AsciiLower(text_.substr(at_, end - at_));
   if (suffix == "l" || suffix == "f" || suffix == "bi" || suffix == "bd") at_ = end;
   return Make(Kind::kNumber, begin, std::string(text_.substr(begin, at_ - begin)));
 }
@@ -206,8 +195,8 @@ Token Lexer::NextToken(bool long_strings) {
     while (text_.substr(at_, 2) == "::" && IsLetter(At(text_, at_ + 2))) at_ = EndOfName(text_, at_ + 2);
     return Make(Kind::kName, begin, std::string(text_.substr(begin, at_ - begin)));
   }
-  if (IsDigit(first) || (first == '.' && IsDigit(At(text_, at_ + 1)))) return Number();
-  if (first == '$' && IsDigit(At(text_, at_ + 1))) {
+  if (IsAsciiDigit(first) || (first == '.' && IsAsciiDigit(At(text_, at_ + 1)))) return Number();
+  if (first == '$' && IsAsciiDigit(At(text_, at_ + 1))) {
     at_ = EndOfDigits(text_, at_ + 1);
     return Make(Kind::kPosition, begin, std::string(text_.substr(begin + 1, at_ - begin - 1)));
   }
@@ -272,7 +261,7 @@ void Lexer::ReadOperation(std::vector<Token>& tokens) {
 
     const size_t end = at_;
     SkipBlanks(true);
-    may_end = may_end && !EqualsIgnoringCase(text_.substr(at_, EndOfName(text_, at_) - at_), "PARALLEL");
+    may_end = may_end && !SameIgnoringAsciiCase(text_.substr(at_, EndOfName(text_, at_) - at_), "PARALLEL");
     if (may_end || at_ == text_.size() || (text_[at_] == ';' && blocks == 0)) {
       cut_short_ = at_ == text_.size() && !may_end;
       const auto place = static_cast<uint32_t>(At(text_, at_) == ';' ? at_ : end);

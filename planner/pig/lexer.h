@@ -69,9 +69,6 @@ std::span<const std::string_view> CommandNames();
 // The keywords of all other statements, in upper case.
 std::span<const std::string_view> Keywords();
 
-bool EqualsIgnoringCase(std::string_view a, std::string_view b);
-std::string Lowered(std::string_view text);
-
 // These give the offset after what starts at `at`; `at` itself if no such thing starts there; npos if it is
 // never closed.
 size_t EndOfName(std::string_view text, size_t at);

@@ -6,6 +6,7 @@
 
 #include "planner/pig/lexer.h"
 #include "storage/base/words.h"
+#include "storage/text/ascii.h"
 
 namespace tenon::pig {
 namespace {
@@ -43,7 +44,7 @@ Error TooLarge(const Location& at) {
 // Whether `DEFINE name (` starts at `at`.
 bool StartsMacro(std::string_view text, size_t at) {
   const size_t keyword_end = EndOfName(text, at);
-  if (!EqualsIgnoringCase(text.substr(at, keyword_end - at), "DEFINE")) return false;
+  if (!SameIgnoringAsciiCase(text.substr(at, keyword_end - at), "DEFINE")) return false;
   const size_t name = Skip(text, keyword_end, kBlanks);
   const size_t name_end = EndOfName(text, name);
   return name_end > name && text.substr(Skip(text, name_end, kBlanks)).starts_with('(');
@@ -204,7 +205,7 @@ size_t Parameters::Declare(const Location& directive, size_t limit, bool in_macr
   }
 
   const std::string name(text.substr(name_begin, name_end - name_begin));
-  if (EqualsIgnoringCase(directive.text(), "%default") && Find(name) != nullptr) return end;
+  if (SameIgnoringAsciiCase(directive.text(), "%default") && Find(name) != nullptr) return end;
   Value value;
   if (written.text().starts_with('`')) {
     // A macro's text may itself have come from a parameter.
@@ -239,7 +240,7 @@ std::string Parameters::Process(const Location& text, bool in_macro) {
       flush(at);
       result.text += all.substr(at, end - at);
       at = pending = end;
-    } else if (EqualsIgnoringCase(word, "%declare") || EqualsIgnoringCase(word, "%default")) {
+    } else if (SameIgnoringAsciiCase(word, "%declare") || SameIgnoringAsciiCase(word, "%default")) {
       flush(at);
       end = Declare(Part(text, at, at + word.size()), all.size(), in_macro);
       result.text.append(std::ranges::count(all.substr(at, end - at), '\n'), '\n');

@@ -4,6 +4,7 @@
 
 #include "planner/pig/term_parser.h"
 #include "storage/base/words.h"
+#include "storage/text/ascii.h"
 
 namespace tenon::pig {
 namespace {
@@ -32,7 +33,7 @@ class Parser : public TermParser {
   using Meaning = decltype(Statement::is);
 
   Meaning Command() {
-    syntax::Command command{.name = Lowered(Take().text)};
+    syntax::Command command{.name = AsciiLower(Take().text)};
     while (Peek().kind != Kind::kEnd) command.arguments.push_back(Take());
     return command;
   }
@@ -275,7 +276,7 @@ class Parser : public TermParser {
       // These promise Pig something about the input's order. The planner sees that for itself.
       const Token& way = Expect(Kind::kString, "a strategy in quotes");
       const std::vector<std::string> ways = {"collected", "merge", "regular"};
-      if (std::ranges::count(ways, Lowered(way.text)) == 0) {
+      if (std::ranges::count(ways, AsciiLower(way.text)) == 0) {
         throw Suggest(way.at.Fail("GROUP has no strategy '{}'", Printable(way.text)), way.text, ways);
       }
     }

@@ -5,6 +5,7 @@
 
 #include "planner/pig/lexer.h"
 #include "storage/base/words.h"
+#include "storage/text/ascii.h"
 
 namespace tenon::pig {
 namespace {
@@ -41,7 +42,7 @@ std::string Paths::Local(const Word& path) const {
     return folder + Place("/" + text.substr(std::min(prefix.size(), text.size())));
   }
   if (const size_t start = PathOfUri(text); start > 0) {
-    if (Lowered(text).starts_with("file:")) return text.substr(start);
+    if (AsciiLower(text).starts_with("file:")) return text.substr(start);
     throw path.at.Fail("'{}' is not on this machine", Printable(text))
         .Help("map it to a local folder with --mount {}=DIR", Printable(text.substr(0, start)));
   }

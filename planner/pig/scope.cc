@@ -14,6 +14,7 @@
 #include "planner/pig/lexer.h"
 #include "planner/pig/schemas.h"
 #include "storage/base/words.h"
+#include "storage/text/ascii.h"
 
 namespace tenon::pig {
 namespace {
@@ -30,7 +31,7 @@ std::optional<Integer> ParseWhole(std::string_view digits) {
 ExprPtr Number(const std::string& written) {
   constexpr std::array<std::pair<std::string_view, Type>, 4> kSuffixes = {
       {{"l", Type::kLong}, {"f", Type::kFloat}, {"bi", Type::kBigInteger}, {"bd", Type::kBigDecimal}}};
-  const std::string text = Lowered(written);
+  const std::string text = AsciiLower(written);
   for (const auto& [suffix, type] : kSuffixes) {
     if (text.ends_with(suffix)) return NumberLiteral(type, written.substr(0, text.size() - suffix.size()));
   }

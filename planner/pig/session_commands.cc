@@ -10,6 +10,7 @@
 #include "planner/pig/schemas.h"
 #include "planner/pig/session.h"
 #include "storage/base/words.h"
+#include "storage/text/ascii.h"
 #include "storage/text/calendar.h"
 
 namespace tenon::pig {
@@ -43,7 +44,8 @@ void Register(const std::vector<Word>& words) {
   if (words.empty()) throw Error("REGISTER needs a path");
   const std::string& path = words[0].text;
   // Piggybank's loaders and storers are built in.
-  if (words.size() == 1 && Lowered(path.substr(path.rfind('/') + 1)).find("piggybank") != std::string::npos)
+  if (words.size() == 1 &&
+      AsciiLower(path.substr(path.rfind('/') + 1)).find("piggybank") != std::string::npos)
     return;
   throw words[0]
       .at.Fail("REGISTER of '{}' is not supported: tenon runs no Java, Python or other code", Printable(path))
@@ -92,7 +94,7 @@ void Session::Explain(const Relation& relation, std::optional<Dialect> ready) co
 void Session::SetProperty(const std::string& name, const std::string& value) {
   properties_[name] = value;
   if (name == "pig.import.search.path") macros_.SearchIn(value);
-  if (name == "opt.multiquery" && EqualsIgnoringCase(value, "false")) options_.batch_stores = false;
+  if (name == "opt.multiquery" && SameIgnoringAsciiCase(value, "false")) options_.batch_stores = false;
   if (name != "pig.datetime.default.tz") return;
   const TimeZone zone(value);
   if (running()) TimeZone::SetDefault(zone);

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "storage/base/words.h"
+#include "storage/text/ascii.h"
 
 namespace tenon::pig {
 namespace {
@@ -95,11 +96,11 @@ Error TermParser::Unexpected(std::string_view what) const {
   if (Peek(1).Is("=") && at_ > 0) return std::move(error).Help("is a ';' missing before it?");
   std::vector<std::string> keywords;
   for (const std::string_view spelling : tried_) {
-    if (spelling.size() > 2) keywords.push_back(Lowered(spelling));
+    if (spelling.size() > 2) keywords.push_back(AsciiLower(spelling));
   }
-  const auto nearest = NearestName(Lowered(next.text), keywords);
+  const auto nearest = NearestName(AsciiLower(next.text), keywords);
   if (!nearest) return error;
-  const auto same = [&](std::string_view spelling) { return EqualsIgnoringCase(spelling, *nearest); };
+  const auto same = [&](std::string_view spelling) { return SameIgnoringAsciiCase(spelling, *nearest); };
   return std::move(error).Help("did you mean {}?", *std::ranges::find_if(tried_, same));
 }
 
@@ -280,7 +281,7 @@ Word TermParser::DottedName() {
 Term TermParser::Named() {
   const Token& token = Peek();
   if (Accept("NULL")) return Make(Kind::kNull, token.at, "");
-  if (Accept("TRUE") || Accept("FALSE")) return Make(Kind::kBoolean, token.at, Lowered(token.text));
+  if (Accept("TRUE") || Accept("FALSE")) return Make(Kind::kBoolean, token.at, AsciiLower(token.text));
   if (Accept("CASE")) return Case();
   if (token.Is("FLATTEN")) throw token.at.Fail("FLATTEN must be a whole item of a GENERATE");
   if (!AtCall()) return Column();
@@ -366,7 +367,7 @@ std::optional<Field> TermParser::TypeIfAny() {
   Field bag{.type = Type::kBag, .children = FieldsUntil("}")};
   if (bag.children.size() == 1 && bag.children[0].type == Type::kTuple) {
     Field tuple = std::move(bag.children[0]);
-    if (!EqualsIgnoringCase(tuple.name, "null")) bag.tuple_name = std::move(tuple.name);
+    if (!SameIgnoringAsciiCase(tuple.name, "null")) bag.tuple_name = std::move(tuple.name);
     bag.children = std::move(tuple.children);
   }
   return bag;

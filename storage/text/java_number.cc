@@ -43,7 +43,7 @@ std::optional<Real> ParseUnsignedReal(std::string_view text) {
 
 template <typename Real>
 std::optional<Real> ParseReal(std::string_view text) {
-  text = TrimBlanks(text);
+  text = JavaTrim(text);
   const bool negative = TakeSign(text);
   const std::optional<Real> real = ParseUnsignedReal<Real>(text);
   return real && negative ? -*real : real;
@@ -107,7 +107,7 @@ std::string_view WithoutTrailingZeros(std::string_view digits) {
 
 }  // namespace
 
-std::string_view TrimBlanks(std::string_view text) {
+std::string_view JavaTrim(std::string_view text) {
   while (!text.empty() && static_cast<uint8_t>(text.front()) <= ' ') text.remove_prefix(1);
   while (!text.empty() && static_cast<uint8_t>(text.back()) <= ' ') text.remove_suffix(1);
   return text;

@@ -65,7 +65,7 @@ inline bool ParsePlainReal(std::string_view text, double& real) {
 }
 
 // Without the spaces and control characters at its ends, as String.trim.
-std::string_view TrimBlanks(std::string_view text);
+std::string_view JavaTrim(std::string_view text);
 
 // Long.parseLong: a sign and digits.
 std::optional<int64_t> ParseJavaLong(std::string_view text);

@@ -62,7 +62,7 @@ char* PutScalar(char* to, Value value) {
 // An integer is also read from a real, without its fraction, if that is in range.
 Value ParseInteger(std::string_view text, Type type) {
   const bool is_long = type == Type::kLong;
-  text = TrimBlanks(text);
+  text = JavaTrim(text);
   if (is_long && (text.ends_with('L') || text.ends_with('l'))) text.remove_suffix(1);
   std::optional<int64_t> number = ParseJavaLong(text);
   if (!number) {

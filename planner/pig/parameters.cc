@@ -1,8 +1,6 @@
 #include "planner/pig/parameters.h"
 
 #include <algorithm>
-#include <array>
-#include <cstdio>
 
 #include "planner/pig/lexer.h"
 #include "storage/base/words.h"
@@ -50,36 +48,18 @@ bool StartsMacro(std::string_view text, size_t at) {
   return name_end > name && text.substr(Skip(text, name_end, kBlanks)).starts_with('(');
 }
 
-// Whether `argument`, put after `command`, is just text to the shell and to any shell which that one starts.
-bool IsInert(std::string_view command, std::string_view argument) {
-  const size_t last = command.find_last_not_of(" \t'\"");
-  if (last == kNever || std::string_view(";|&({\n").find(command[last]) != kNever) return false;
-  const std::string_view before = command.substr(0, last + 1);
-  if (before.ends_with("sh -c") || before.ends_with("eval") || before.ends_with("exec")) return false;
-  return std::ranges::none_of(argument, [](char c) {
-    return static_cast<uint8_t>(c) < ' ' || std::string_view("!\"#$&'()*;<>?[\\]`{|}~").find(c) != kNever;
-  });
-}
-
-// The output of `command` under bash, as in Pig.
-std::string Run(const std::string& command, const Location& at) {
-  std::string line = "exec bash -c '";
-  for (const char c : command) line += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  line += '\'';
-  FILE* pipe = popen(line.c_str(), "re");  // NOLINT(cert-env33-c): running the author's command is the point
-  if (pipe == nullptr) throw at.Blame(SystemError("run", Printable(command)));
-  std::string output;
-  std::array<char, 4096> block{};
-  while (output.size() <= kMaxScriptBytes) {
-    const size_t bytes = std::fread(block.data(), 1, block.size(), pipe);
-    if (bytes == 0) break;
-    output.append(block.data(), bytes);
+// Whether foreign text makes up any of the first word of a statement.
+bool AddsStatement(const ScriptPtr& script, const MarkedText& marks) {
+  if (!marks.HasForeign()) return false;
+  try {
+    Lexer lexer(script);
+    for (std::vector<Token> tokens; !(tokens = lexer.NextStatement()).empty();) {
+      if (marks.HasForeign(tokens[0].at.begin, tokens[0].at.end)) return true;
+    }
+  } catch (
+      const Error&) {  // NOLINT(bugprone-empty-catch): the parser meets it again, and nothing after it runs
   }
-  const int status = pclose(pipe);
-  if (output.size() > kMaxScriptBytes) throw TooLarge(at);
-  if (status != 0) throw at.Fail("the command '{}' failed", Printable(command));
-  output.erase(output.find_last_not_of(kBlanks) + 1);
-  return output.substr(Skip(output, 0, kBlanks));
+  return false;
 }
 
 // Pig drops one level of backslashes as it puts a value in.
@@ -97,6 +77,7 @@ void AppendValue(std::string& to, std::string_view value) {
 
 Parameters Parameters::Within(const Parameters& outer, bool run_commands) {
   Parameters inner(run_commands && outer.run_commands_);
+  inner.diverted_ = outer.diverted_;
   inner.outer_ = &outer;
   return inner;
 }
@@ -108,10 +89,10 @@ const Parameters::Value* Parameters::Find(const std::string& name) const {
 }
 
 void Parameters::Bind(const std::string& name, std::string value) {
-  values_[name] = {std::move(value), true};
+  values_[name] = MarkedText::Of(std::move(value), true);
 }
 
-void Parameters::Substitute(const Location& text, bool into_command, Value& to) const {
+void Parameters::Substitute(const Location& text, Value& to) const {
   const std::string_view all = UpToEnd(text);
   for (size_t at = text.begin; at < all.size();) {
     const bool braced = all.substr(at, 2) == "${";
@@ -129,13 +110,9 @@ void Parameters::Substitute(const Location& text, bool into_command, Value& to) 
       throw use.Fail("the parameter '{}' has no value", key)
           .Help("pass -p {0}=VALUE, or add %default {0} VALUE; write \\$ for a plain dollar sign", key);
     }
-    if (into_command && value->foreign && !IsInert(to.text, value->text)) {
-      throw use.Fail("the value of '{}' comes from outside the script, and a shell could run it", key)
-          .Note("it is '{}'", Printable(value->text))
-          .Help("such a value may only be an argument, made of letters, digits, spaces and _-+=.,:/@%^");
-    }
+    const size_t start = to.text.size();
     AppendValue(to.text, value->text);
-    to.foreign = to.foreign || value->foreign;
+    if (value->HasForeign()) to.MarkFrom(start);
     if (to.text.size() > kMaxScriptBytes) throw TooLarge(use);
     at = use.end;
   }
@@ -145,14 +122,14 @@ Parameters::Value Parameters::ValueOf(const Location& written) const {
   const std::string_view text = written.text();
   const bool quoted = !text.empty() && text[0] != '`' && EndOfQuotes(text, 0) == text.size();
   Value value;
-  Substitute(quoted ? Part(written, written.begin + 1, written.end - 1) : written, false, value);
+  Substitute(quoted ? Part(written, written.begin + 1, written.end - 1) : written, value);
   if (!quoted || text.find('\\') == kNever) return value;
   std::string plain;
   for (const char c : value.text) {
     if (c == text[0] && plain.ends_with('\\')) plain.pop_back();
     plain += c;
   }
-  return {std::move(plain), value.foreign};
+  return MarkedText::Of(std::move(plain), value.HasForeign());
 }
 
 void Parameters::Assign(const Location& line) {
@@ -210,8 +187,11 @@ size_t Parameters::Declare(const Location& directive, size_t limit, bool in_macr
   if (written.text().starts_with('`')) {
     // A macro's text may itself have come from a parameter.
     if (in_macro) throw written.Fail("a macro cannot run a command").Help("declare it outside the macro");
-    Substitute(Part(written, begin + 1, end - 1), true, value);
-    value = {run_commands_ ? Run(value.text, written) : "0", true};
+    if (diverted_) throw written.Fail("no command runs once a parameter has added a statement of its own");
+    Substitute(Part(written, begin + 1, end - 1), value);
+    written.Blaming([&] { CheckCommand(value); });
+    value =
+        MarkedText::Of(run_commands_ ? written.Blaming([&] { return RunCommand(value.text); }) : "0", true);
   } else {
     value = ValueOf(written);
   }
@@ -220,12 +200,12 @@ size_t Parameters::Declare(const Location& directive, size_t limit, bool in_macr
   return end;
 }
 
-std::string Parameters::Process(const Location& text, bool in_macro) {
+Parameters::Value Parameters::Process(const Location& text, bool in_macro) {
   const std::string_view all = UpToEnd(text);
   const size_t last_close = all.rfind("*/");
   Value result;
   size_t pending = text.begin;  // where the text starts that is not yet in the result
-  const auto flush = [&](size_t end) { Substitute(Part(text, pending, end), false, result); };
+  const auto flush = [&](size_t end) { Substitute(Part(text, pending, end), result); };
   bool before_body = false;
   for (size_t at = text.begin; at < all.size();) {
     // An unclosed /* is more likely a glob in a file command.
@@ -251,17 +231,20 @@ std::string Parameters::Process(const Location& text, bool in_macro) {
     }
   }
   flush(all.size());
-  return std::move(result.text);
+  return result;
 }
 
 ScriptPtr Parameters::Preprocess(const ScriptPtr& script) {
-  return std::make_shared<Script>(script->name(), Process(Whole(script), false), script->LineNumber(0));
+  const Value text = Process(Whole(script), false);
+  ScriptPtr result = std::make_shared<Script>(script->name(), text.text, script->LineNumber(0));
+  diverted_ = diverted_ || AddsStatement(result, text);
+  return result;
 }
 
 ScriptPtr Parameters::Expand(const Location& body, std::string origin) {
   const auto unexpanded = std::make_shared<Script>(body.script->name(), std::string(body.text()),
                                                    body.script->LineNumber(body.begin), origin);
-  return std::make_shared<Script>(body.script->name(), Process(Whole(unexpanded), true),
+  return std::make_shared<Script>(body.script->name(), Process(Whole(unexpanded), true).text,
                                   unexpanded->LineNumber(0), std::move(origin));
 }
 

@@ -4,12 +4,14 @@
 //
 // Only what a script's author wrote may run. A value from the command line, a parameter file or a command's
 // output is foreign: it is never scanned for %declare, and it may enter a command in backticks only as an
-// argument that means nothing to a shell.
+// argument (see backticks.h). Once foreign text has added a statement, no backticks run: that statement could
+// write a script, or start one that is really data.
 
 #include <map>
 #include <string>
 #include <string_view>
 
+#include "planner/pig/backticks.h"
 #include "planner/pig/script.h"
 
 namespace tenon::pig {
@@ -35,19 +37,17 @@ class Parameters {
   ScriptPtr Expand(const Location& body, std::string origin);
 
  private:
-  struct Value {
-    std::string text;
-    bool foreign = false;
-  };
+  using Value = MarkedText;
 
   const Value* Find(const std::string& name) const;
   void Assign(const Location& line);
-  void Substitute(const Location& text, bool into_command, Value& to) const;
+  void Substitute(const Location& text, Value& to) const;
   Value ValueOf(const Location& written) const;
   size_t Declare(const Location& directive, size_t limit, bool in_macro);
-  std::string Process(const Location& text, bool in_macro);
+  Value Process(const Location& text, bool in_macro);
 
   bool run_commands_;
+  bool diverted_ = false;  // foreign text has added a statement
   const Parameters* outer_ = nullptr;
   std::map<std::string, Value> values_;
   size_t held_bytes_ = 0;

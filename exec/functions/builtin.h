@@ -82,6 +82,7 @@ std::span<const Builtin> AggregateFunctions();
 std::span<const Builtin> BagFunctions();
 std::span<const Builtin> DateFunctions();
 std::span<const Builtin> MathFunctions();
+std::span<const Builtin> PiggybankFunctions();
 std::span<const Builtin> RegexFunctions();
 std::span<const Builtin> StringFunctions();
 

@@ -10,14 +10,72 @@ namespace {
 
 using Overloads = std::vector<const Builtin*>;
 
-std::array<std::span<const Builtin>, 6> Tables() {
-  return {StringFunctions(), RegexFunctions(), MathFunctions(),
-          DateFunctions(),   BagFunctions(),   AggregateFunctions()};
+std::array<std::span<const Builtin>, 7> Tables() {
+  return {StringFunctions(), RegexFunctions(),     MathFunctions(),     DateFunctions(),
+          BagFunctions(),    AggregateFunctions(), PiggybankFunctions()};
+}
+
+// Other names, each with its name in the tables.
+using Synonyms = std::initializer_list<std::pair<std::string_view, std::string_view>>;
+
+bool TakePrefix(std::string_view& name, std::string_view prefix) {
+  if (!name.starts_with(prefix)) return false;
+  name.remove_prefix(prefix.size());
+  return true;
+}
+
+std::optional<std::string_view> Meaning(std::string_view name, Synonyms synonyms) {
+  const auto* const found = std::ranges::find(synonyms, name, &Synonyms::value_type::first);
+  return found == synonyms.end() ? std::nullopt : std::optional(found->second);
+}
+
+// Much of piggybank has moved into Pig, and is still there under its old name.
+std::string_view FromPiggybank(std::string_view name) {
+  std::string_view rest = name;
+  if (TakePrefix(rest, "math.")) {
+    return std::ranges::count(MathFunctions(), rest, &Builtin::name) > 0 ? rest : name;
+  }
+  if (!TakePrefix(rest, "string.")) return name;
+  return Meaning(rest, {{"INDEXOF", "INDEXOF"},
+                        {"LASTINDEXOF", "LAST_INDEX_OF"},
+                        {"LcFirst", "LCFIRST"},
+                        {"LOWER", "LOWER"},
+                        {"RegexExtract", "REGEX_EXTRACT"},
+                        {"RegexExtractAll", "REGEX_EXTRACT_ALL"},
+                        {"REPLACE", "REPLACE"},
+                        {"REPLACE_MULTI", "REPLACE_MULTI"},
+                        {"Split", "STRSPLIT"},
+                        {"SUBSTRING", "SUBSTRING"},
+                        {"Trim", "TRIM"},
+                        {"UcFirst", "UCFIRST"},
+                        {"UPPER", "UPPER"}})
+      .value_or(name);
+}
+
+// Pig has a class for each overload, such as LongSum, and scripts may name it.
+std::string_view WithoutType(std::string_view name) {
+  for (const std::string_view type : {"Int", "Long", "Float", "Double", "BigInteger", "BigDecimal", "String",
+                                      "DateTime", "Bag", "Map", "Tuple"}) {
+    std::string_view rest = name;
+    if (!TakePrefix(rest, type)) continue;
+    return Meaning(rest, {{"Abs", "ABS"},
+                          {"Avg", "AVG"},
+                          {"Concat", "CONCAT"},
+                          {"Max", "MAX"},
+                          {"Min", "MIN"},
+                          {"Round", "ROUND"},
+                          {"RoundTo", "ROUND_TO"},
+                          {"Size", "SIZE"},
+                          {"Sum", "SUM"}})
+        .value_or(name);
+  }
+  return name;
 }
 
 Overloads OverloadsOf(std::string_view name) {
-  constexpr std::string_view kPackage = "org.apache.pig.builtin.";
-  if (name.starts_with(kPackage)) name.remove_prefix(kPackage.size());
+  TakePrefix(name, "org.apache.pig.builtin.");
+  const bool in_piggybank = TakePrefix(name, "org.apache.pig.piggybank.evaluation.");
+  name = in_piggybank ? FromPiggybank(name) : WithoutType(name);
   Overloads overloads;
   for (const std::span<const Builtin> table : Tables()) {
     for (const Builtin& builtin : table) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "planner/logical/limit.h"
 #include "planner/physical/execute.h"
 #include "planner/pig/file_commands.h"
 #include "planner/pig/lexer.h"
@@ -37,13 +38,16 @@ Word AliasIn(const syntax::Command& command, const Location& at) {
     const Word& extra = words[0].text.starts_with('-') ? words[0] : words[1];
     throw extra.at.Fail("{} takes one alias, and no '{}'", at.text(), Printable(extra.text));
   }
-  return words.empty() ? Word{"@", at} : words[0];
+  if (words.empty()) return {"@", at};
+  std::string& alias = words[0].text;
+  if (alias.starts_with('(') && alias.ends_with(')')) alias = alias.substr(1, alias.size() - 2);
+  return words[0];
 }
 
 void Register(const std::vector<Word>& words) {
   if (words.empty()) throw Error("REGISTER needs a path");
   const std::string& path = words[0].text;
-  // Piggybank's loaders and storers are built in.
+  // Piggybank's loaders, storers and commonest functions are built in.
   if (words.size() == 1 &&
       AsciiLower(path.substr(path.rfind('/') + 1)).find("piggybank") != std::string::npos)
     return;
@@ -184,6 +188,13 @@ void Session::Command(const syntax::Command& command, const Location& at, Binder
     }
   } else if (name == "describe") {
     Describe(AliasIn(command, at), binder);
+  } else if (name == "illustrate") {
+    constexpr int64_t kSampleRows = 5;
+    const Word alias = AliasIn(command, at);
+    Describe(alias, binder);
+    const Relation relation = Tupled(binder.Find(alias));
+    if (running())
+      outputs_.Dump(relation.With(plan::Limit(relation.node, Expr::Constant(Value::Long(kSampleRows)))));
   } else if (name == "aliases") {
     for (const auto& entry : definitions_.relations) Print(entry.first + "\n");
   } else if (name == "set") {
@@ -200,7 +211,7 @@ void Session::Command(const syntax::Command& command, const Location& at, Binder
     Print(fmt::format("file:{}\n", Printable(Paths::Place(paths_.Local({".", at})), SIZE_MAX)));
   } else if (name == "sh") {
     throw Error("sh is not supported").Help("run the command before the script, or in a %declare");
-  } else if (name == "illustrate" || name == "kill") {
+  } else if (name == "kill") {
     throw Error("{} is not supported", at.text());
   } else {
     const FileCommand files(command, paths_);

@@ -42,7 +42,11 @@ bool FollowsRange(const Token& token) {
   return std::ranges::any_of(kFollowers, [&](const char* word) { return token.Is(word); });
 }
 
-bool IsLiteral(const Term& term) { return term.kind >= Kind::kNull && term.kind <= Kind::kString; }
+// To Pig a minus is an operator, so `(-1)` is a number where `(1)` is a tuple.
+bool IsLiteral(const Term& term) {
+  if (term.kind == Kind::kNumber) return !term.text.starts_with('-');
+  return term.kind >= Kind::kNull && term.kind <= Kind::kString;
+}
 
 // To Pig `(1)` is a tuple, which no arithmetic takes. There it can only mean the number.
 Term AsScalar(Term term) {

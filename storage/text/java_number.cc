@@ -51,6 +51,23 @@ std::optional<Real> ParseReal(std::string_view text) {
 
 char* Put(char* to, std::string_view text) { return std::ranges::copy(text, to).out; }
 
+// Prices and measurements, several times faster than the general way. No two decimals of up to 15 digits are
+// the same double, so one that reads back as `real` is the shortest. Null if there is none with four
+// decimals.
+char* PutFewDecimals(char* to, double real) {
+  constexpr uint64_t kScale = 10'000;
+  if (real < 1e-3 || real >= 1e7) return nullptr;
+  const auto scaled = static_cast<uint64_t>(std::llrint(real * kScale));
+  if (static_cast<double>(scaled) / kScale != real) return nullptr;
+  to = Store(std::to_chars(to, to + 8, scaled / kScale).ptr, '.');
+  uint64_t fraction = scaled % kScale;
+  do {
+    *to++ = static_cast<char>('0' + fraction * 10 / kScale);
+    fraction = fraction * 10 % kScale;
+  } while (fraction != 0);
+  return to;
+}
+
 template <typename Real>
 char* PutReal(char* to, Real real) {
   if (std::isnan(real)) return Put(to, "NaN");
@@ -58,6 +75,9 @@ char* PutReal(char* to, Real real) {
   real = std::abs(real);
   if (std::isinf(real)) return Put(to, "Infinity");
   if (real == 0) return Put(to, "0.0");
+  if constexpr (std::is_same_v<Real, double>) {
+    if (char* const end = PutFewDecimals(to, real)) return end;
+  }
 
   std::array<char, kMaxRealChars> text{};
   char* const first = text.data();

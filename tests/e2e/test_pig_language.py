@@ -1,5 +1,7 @@
 """Rules of Pig Latin that the conformance corpus leaves out. The answers follow Pig's manual and source."""
 
+import random
+
 import pytest
 from conftest import TINY
 
@@ -13,6 +15,8 @@ PRELUDE = """
 T = LOAD 't' AS (k:int, s:chararray, n:int); U = LOAD 'u' AS (k:int, w:chararray);
 B = LOAD 't' AS (k, s, n); R = LOAD 'ragged'; N = LOAD 'nested' AS (id, t, b, m); G = GROUP T BY k;
 """
+
+BANK = "org.apache.pig.piggybank.evaluation"
 
 # The statements define X. The expected rows have spaces between.
 ANSWERS = {
@@ -51,6 +55,15 @@ ANSWERS = {
     "X = FOREACH U GENERATE FLATTEN({(k, 1), (k, 2)})": "(2,1) (2,2) (3,1) (3,2)",
     "A = FOREACH G GENERATE group AS s, FLATTEN(T.s); X = FILTER A BY s == 1": "(1,a)",
     "A = FOREACH G GENERATE FLATTEN(T.(s, n)); X = FILTER A BY n > 20": "(d,40)",
+    "X = FOREACH U GENERATE (k > (-1) ? (-1) : k), {(-1)}": "(-1,{(-1)}) (-1,{(-1)})",
+    # Other names of functions.
+    "A = GROUP U ALL; X = FOREACH A GENERATE org.apache.pig.builtin.LongSum(U.k), StringMax(U.w)": "(5,y)",
+    f"X = FOREACH U GENERATE {BANK}.math.POW(k, 2), {BANK}.math.ABS(-k), {BANK}.string.UcFirst(w)": (
+        "(4.0,2,X) (9.0,3,Y)"
+    ),
+    f"DEFINE r {BANK}.string.Reverse(); X = FOREACH U GENERATE r(CONCAT('é', w)), {BANK}.string.LENGTH('é')": (
+        "(xé,1) (yé,1)"
+    ),
     # Blocks.
     "X = FOREACH U { a = k + 1; a = a * 2; GENERATE a; }": "(6) (8)",
     "X = FOREACH G { m = MAX(T.n); f = FILTER T BY n == m; GENERATE FLATTEN(f.s); }": "(a) (b) (d)",
@@ -208,3 +221,27 @@ def test_describe_reaches_into_a_block(run):
 def test_the_summary_counts_failed_casts(run):
     err = run("X = LOAD 't' AS (k:int, letter:int); DUMP X;").err
     assert any(line.startswith("letter: 4 ") and "first: " in line for line in err.splitlines()), err
+
+
+def test_top_gives_no_more_than_asked_of_equal_tuples(run):
+    script = "A = GROUP T BY k; X = FOREACH A GENERATE FLATTEN(TOP(1, 0, T)); Y = FILTER X BY k == 2; DUMP Y;"
+    assert run(script).lines in (["(2,b,20)"], ["(2,c,)"])
+
+
+def test_a_bag_that_is_compared_whole_has_a_limit(tenon, run):
+    script = "W = LOAD 'wide'; A = GROUP W ALL; D = DISTINCT A; X = FOREACH D GENERATE COUNT(W); DUMP X;"
+    tenon.write("wide", ("x" * 1000 + "\n") * 3000)
+    assert run(script).lines == ["(3000)"]
+    tenon.write("wide", ("x" * 1000 + "\n") * 5000)
+    assert "the limit is 4" in run(script, status=2).err
+
+
+@pytest.mark.parametrize("flags", [[], TINY], ids=["plain", "tiny"])
+def test_reals_are_stored_with_the_fewest_digits(tenon, run, flags):
+    chance = random.Random(1)
+    reals = [round(chance.uniform(-1, 1) * 10 ** chance.randrange(8), chance.randrange(7)) for _ in range(5000)]
+    lines = [f"{real!r}\t0.5" for real in reals if 0.001 <= abs(real) < 1e7]
+    lines += ["0.001\t", "9.0E-4\t1.0E10", "9999999.9999\tNaN", "1.0E7\t-0.0", "0.30000000000000004\t0.1", "\t"]
+    tenon.write("reals", "".join(line + "\n" for line in lines))
+    run("X = LOAD 'reals' AS (d:double, f:float); STORE X INTO 'out';", *flags)
+    assert "".join(part.read_text() for part in sorted(tenon.folder.glob("out/part*"))).splitlines() == lines

@@ -99,6 +99,16 @@ def test_backticks_of_the_author_run(pig):
         ("%declare q 'a$p'\n%declare x `echo $q`", "$(touch ran)"),
         ("%declare x `$p`", "touch ran"),
         ("%declare x `sh -c '$p'`", "touch ran"),
+        ("%declare x `env $p`", "touch ran"),
+        ("%declare x `A=1 $p`", "touch ran"),
+        ("%declare x `bash -ec '$p'`", "touch ran"),
+        ("%declare x `if true; then $p; fi`", "touch ran"),
+        ("%declare x `/usr/bin/$p`", "touch ran"),
+        ("%declare x `echo $p | sh`", "touch ran"),
+        ("%declare x `$(echo $p)`", "touch ran"),
+        ("%declare x `echo a | sed '$p'`", "e touch ran"),
+        ("A = LOAD '$p';", "in'; exec other; B = LOAD 'in"),
+        ("A = LOAD '$p';", "in'; IMPORT 'other'; B = LOAD 'in"),
         ("%declare d `cat data`\n%declare x `echo $d`", "unused"),
         ("$p", "%declare x `touch ran`"),
         ("$p", "sh touch ran"),
@@ -107,8 +117,24 @@ def test_backticks_of_the_author_run(pig):
 )
 def test_foreign_text_never_runs(tenon, pig, script, value):
     tenon.write("data", "a; touch ran")
+    tenon.write("other", "%declare x `touch ran`")
     pig(script, "-p", f"p={value}", status=2)
     assert not (tenon.folder / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["date -d '$p -1 day' +%Y%m%d", "bash -c \"date -d '$p -1 day' +%F\" | sed s/-//g", "sh before.sh $p"],
+)
+def test_foreign_text_may_be_an_argument(tenon, pig, command):
+    tenon.write("before.sh", 'date -d "$1 -1 day" +%Y%m%d')
+    tenon.write("inner.pig", f"%declare day `{command}`\n" + constant("'$day'"))
+    assert pig("exec $script", "-p", "p=2024-03-01", "-p", "script=inner.pig").lines == ["(20240229)"]
+
+
+def test_an_alias_in_parentheses_and_illustrate(pig):
+    assert pig(LOAD + "Dump(A);").lines == ROWS
+    assert pig(LOAD + "ILLUSTRATE A;").lines == ["A: {k: int,s: chararray}", *ROWS]
 
 
 def test_backticks_in_a_parameter_are_text(tenon, pig):

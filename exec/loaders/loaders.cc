@@ -12,7 +12,7 @@
 #include "storage/base/words.h"
 #include "storage/io/output_file.h"
 #include "storage/text/ascii.h"
-#include "storage/text/delimited_format.h"
+#include "storage/text/java_number.h"
 #include "storage/text/json_format.h"
 #include "storage/text/pig_text.h"
 
@@ -207,6 +207,44 @@ class WholeTupleFormat final : public RowFormat {
   std::optional<char> delimiter_;
 };
 
+// Rows of a column for each field, or for each run of fields that is still text. Nothing is escaped.
+class ColumnsFormat final : public RowFormat {
+ public:
+  ColumnsFormat(char delimiter, const Schema& schema) : delimiter_(delimiter) {
+    for (const Field& field : schema) widths_.push_back(std::max<uint32_t>(field.fused, 1));
+  }
+
+  void Print(const Batch& batch, TextBuffer& out) const override {
+    for (size_t row = 0; row < batch.rows; ++row) {
+      for (size_t column = 0; column < widths_.size(); ++column) {
+        const Value value = batch.columns[column][row];
+        const char end = column + 1 == widths_.size() ? '\n' : delimiter_;
+        if (char* const to = PutShort(out.Reserve(kShortBytes + 1), value)) [[likely]] {
+          out.Advance(Store(to, end));
+          continue;
+        }
+        PrintPigValue(value, out);
+        for (uint32_t field = 1; value.is_null() && field < widths_[column]; ++field) out.Append(delimiter_);
+        out.Append(end);
+      }
+    }
+  }
+
+ private:
+  static constexpr size_t kShortBytes = 256;
+
+  // Null unless the value is a number or a short string.
+  static char* PutShort(char* to, Value value) {
+    const Type type = value.type();
+    if (IsString(type)) return value.bytes().size() <= kShortBytes ? CopyWide(to, value.bytes()) : nullptr;
+    if (type == Type::kInt || type == Type::kLong) return PutJavaLong(to, value.integer());
+    return type == Type::kDouble ? PutJavaDouble(to, value.real()) : nullptr;
+  }
+
+  char delimiter_;
+  std::vector<uint32_t> widths_;
+};
+
 std::unique_ptr<RowFormat> DumpFormat(bool whole_tuples) {
   if (whole_tuples) return std::make_unique<WholeTupleFormat>(std::nullopt);
   return std::make_unique<PigTupleFormat>();
@@ -214,11 +252,9 @@ std::unique_ptr<RowFormat> DumpFormat(bool whole_tuples) {
 
 Storer DelimitedStorer(char delimiter, const std::optional<Schema>& schema) {
   if (!schema) return {[delimiter](const Schema&) { return std::make_unique<WholeTupleFormat>(delimiter); }};
-  const Dialect dialect{delimiter, Quoting::kRaw};
-  return {[dialect](const Schema& delivered) {
-            return std::make_unique<DelimitedFormat>(dialect, delivered, PrintPigValue);
-          },
-          dialect};
+  return {
+      [delimiter](const Schema& delivered) { return std::make_unique<ColumnsFormat>(delimiter, delivered); },
+      Dialect{delimiter, Quoting::kRaw}};
 }
 
 void AddSchemaFiles(Storer& storer, const Schema& schema, char delimiter) {

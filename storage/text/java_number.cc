@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
 #include <cmath>
 #include <limits>
@@ -51,21 +52,40 @@ std::optional<Real> ParseReal(std::string_view text) {
 
 char* Put(char* to, std::string_view text) { return std::ranges::copy(text, to).out; }
 
+constexpr uint64_t kZeros = 0x3030303030303030;
+constexpr uint64_t kEightDigits = 100'000'000;
+
+// The eight digits of a number below kEightDigits, a byte each, the first lowest. Each step halves every
+// lane.
+uint64_t DigitsOf(uint64_t number) {
+  const uint64_t fours = number / 10'000 | (number % 10'000) << 32;
+  const uint64_t hundreds = (fours * 10'486 >> 20) & 0x0000007f0000007f;
+  const uint64_t twos = hundreds | (fours - hundreds * 100) << 16;
+  const uint64_t tens = (twos * 103 >> 10) & 0x000f000f000f000f;
+  return tens | (twos - tens * 10) << 8;
+}
+
+// A number below kEightDigits, with no branch on its length. It writes eight bytes.
+char* PutFewDigits(char* to, uint64_t number) {
+  const uint64_t digits = DigitsOf(number);
+  const int leading_zeros = std::countr_zero(digits | uint64_t{1} << 56) / 8;
+  return Store(to, (digits | kZeros) >> 8 * leading_zeros) - leading_zeros;
+}
+
 // Prices and measurements, several times faster than the general way. No two decimals of up to 15 digits are
-// the same double, so one that reads back as `real` is the shortest. Null if there is none with four
-// decimals.
-char* PutFewDecimals(char* to, double real) {
-  constexpr uint64_t kScale = 10'000;
-  if (real < 1e-3 || real >= 1e7) return nullptr;
-  const auto scaled = static_cast<uint64_t>(std::llrint(real * kScale));
-  if (static_cast<double>(scaled) / kScale != real) return nullptr;
-  to = Store(std::to_chars(to, to + 8, scaled / kScale).ptr, '.');
-  uint64_t fraction = scaled % kScale;
-  do {
-    *to++ = static_cast<char>('0' + fraction * 10 / kScale);
-    fraction = fraction * 10 % kScale;
-  } while (fraction != 0);
-  return to;
+// the same double, nor two of up to 6 the same float, so one that reads back as `real` is the shortest. Null
+// if there is none with that few decimals.
+template <typename Real>
+char* PutFewDecimals(char* to, Real real) {
+  constexpr bool kDouble = std::is_same_v<Real, double>;
+  constexpr uint64_t kScale = kDouble ? 1'000'000 : 100;
+  if (real < 1e-3 || real >= (kDouble ? 1e7 : 1e4)) return nullptr;
+  // If there is one, the product is far less than a quarter from a whole number.
+  const auto scaled = static_cast<int64_t>(static_cast<double>(real) * kScale + 0.25);
+  if (static_cast<Real>(scaled) / kScale != real) return nullptr;
+  to = Store(PutFewDigits(to, scaled / kScale), '.');
+  const uint64_t fraction = DigitsOf(scaled % kScale * (kEightDigits / kScale));
+  return Store(to, fraction | kZeros) - std::countl_zero(fraction | 1) / 8;
 }
 
 template <typename Real>
@@ -75,9 +95,7 @@ char* PutReal(char* to, Real real) {
   real = std::abs(real);
   if (std::isinf(real)) return Put(to, "Infinity");
   if (real == 0) return Put(to, "0.0");
-  if constexpr (std::is_same_v<Real, double>) {
-    if (char* const end = PutFewDecimals(to, real)) return end;
-  }
+  if (char* const end = PutFewDecimals(to, real)) return end;
 
   std::array<char, kMaxRealChars> text{};
   char* const first = text.data();
@@ -148,6 +166,13 @@ int64_t ClampToLong(double real) {
   if (std::isnan(real)) return 0;
   if (real >= 0x1p63) return INT64_MAX;
   return real <= -0x1p63 ? INT64_MIN : static_cast<int64_t>(real);
+}
+
+char* PutJavaLong(char* to, int64_t number) {
+  const auto size = static_cast<uint64_t>(number);
+  if (size < kEightDigits) return PutFewDigits(to, size);
+  if (size >= kEightDigits * kEightDigits) return std::to_chars(to, to + kMaxRealChars, number).ptr;
+  return Store(PutFewDigits(to, size / kEightDigits), DigitsOf(size % kEightDigits) | kZeros);
 }
 
 char* PutJavaDouble(char* to, double real) { return PutReal(to, real); }

@@ -77,6 +77,9 @@ std::optional<float> ParseJavaFloat(std::string_view text);
 // Java's (long): toward zero, clamped, and 0 for NaN.
 int64_t ClampToLong(double real);
 
+// Long.toString. It may write to all of kMaxRealChars bytes.
+char* PutJavaLong(char* to, int64_t number);
+
 // Double.toString and Float.toString: the fewest digits that identify the number, as 0.001, 100.0 or 1.0E7.
 inline constexpr size_t kMaxRealChars = 32;
 char* PutJavaDouble(char* to, double real);

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <tuple>
 #include <vector>
 
@@ -55,7 +54,7 @@ char* PutScalar(char* to, Value value) {
     case Type::kDouble:
       return PutJavaDouble(to, value.real());
     default:
-      return std::to_chars(to, to + 20, value.integer()).ptr;
+      return PutJavaLong(to, value.integer());
   }
 }
 

@@ -245,3 +245,11 @@ def test_reals_are_stored_with_the_fewest_digits(tenon, run, flags):
     tenon.write("reals", "".join(line + "\n" for line in lines))
     run("X = LOAD 'reals' AS (d:double, f:float); STORE X INTO 'out';", *flags)
     assert "".join(part.read_text() for part in sorted(tenon.folder.glob("out/part*"))).splitlines() == lines
+
+
+def test_whole_numbers_and_floats_are_stored_as_they_were_read(tenon, run):
+    longs = [sign * (10**power + step) for power in range(19) for step in (-1, 0, 7) for sign in (1, -1)]
+    lines = [f"{longs[n % len(longs)]}\t{n * 37 / 100}\t{'x' * (n % 300)}" for n in range(27_100)]
+    tenon.write("numbers", "".join(line + "\n" for line in lines))
+    run("X = LOAD 'numbers' AS (n:long, f:float, s:chararray); STORE X INTO 'out';")
+    assert "".join(part.read_text() for part in sorted(tenon.folder.glob("out/part*"))).splitlines() == lines

@@ -26,16 +26,46 @@ class SilentLogger final : public rocksdb::Logger {
   void Logv(const char* /*format*/, va_list /*arguments*/) override {}
 };
 
-// Makes two of ingestion's file operations safer.
+// Raises a flag when a read fails.
+class WatchedFile final : public rocksdb::FSRandomAccessFileOwnerWrapper {
+ public:
+  WatchedFile(std::unique_ptr<rocksdb::FSRandomAccessFile> file, std::atomic<bool>& failed)
+      : FSRandomAccessFileOwnerWrapper(std::move(file)), failed_(failed) {}
+
+  rocksdb::IOStatus Read(uint64_t offset, size_t size, const rocksdb::IOOptions& options,
+                         rocksdb::Slice* result, char* scratch,
+                         rocksdb::IODebugContext* debug) const override {
+    rocksdb::IOStatus status = target()->Read(offset, size, options, result, scratch, debug);
+    if (!status.ok()) failed_ = true;
+    return status;
+  }
+
+ private:
+  std::atomic<bool>& failed_;
+};
+
+// Makes ingestion's file operations safer.
 class IngestingFileSystem final : public rocksdb::FileSystemWrapper {
  public:
   IngestingFileSystem() : FileSystemWrapper(rocksdb::FileSystem::Default()) {}
 
   const char* Name() const override { return "IngestingFileSystem"; }
 
+  rocksdb::IOStatus NewRandomAccessFile(const std::string& path, const rocksdb::FileOptions& options,
+                                        std::unique_ptr<rocksdb::FSRandomAccessFile>* file,
+                                        rocksdb::IODebugContext* debug) override {
+    rocksdb::IOStatus status = target()->NewRandomAccessFile(path, options, file, debug);
+    if (status.ok()) *file = std::make_unique<WatchedFile>(std::move(*file), read_failed_);
+    return status;
+  }
+
   // RocksDB moves a file by linking and unlinking it, and not every file system has links.
+  //
+  // Just before, it reads the file's first key. If that fails, 7.8 takes the file to have no keys, and would
+  // commit it with a range in which no reader finds them.
   rocksdb::IOStatus LinkFile(const std::string& from, const std::string& to,
                              const rocksdb::IOOptions& options, rocksdb::IODebugContext* debug) override {
+    if (read_failed_) return rocksdb::IOStatus::IOError("a read failed before moving", from);
     return target()->RenameFile(from, to, options, debug);
   }
 
@@ -47,10 +77,15 @@ class IngestingFileSystem final : public rocksdb::FileSystemWrapper {
     return keeping_files_ ? rocksdb::IOStatus::OK() : target()->DeleteFile(path, options, debug);
   }
 
-  void KeepFiles(bool keep) { keeping_files_ = keep; }
+  void BeginIngestion() {
+    keeping_files_ = true;
+    read_failed_ = false;
+  }
+  void EndIngestion() { keeping_files_ = false; }
 
  private:
   std::atomic<bool> keeping_files_ = false;
+  std::atomic<bool> read_failed_ = false;
 };
 
 rocksdb::ColumnFamilyOptions FamilyOptions() {
@@ -255,9 +290,9 @@ void Database::Ingest(std::span<const Ingestion> ingestions) {
     argument.options.move_files = true;
     argument.options.write_global_seqno = false;
   }
-  state_->file_system->KeepFiles(true);
+  state_->file_system->BeginIngestion();
   CheckWrite(state_->db->IngestExternalFiles(arguments), state_->subject);
-  state_->file_system->KeepFiles(false);
+  state_->file_system->EndIngestion();
 }
 
 void Database::DeleteFiles(std::string_view family, std::string_view begin, std::string_view end) {

@@ -1,9 +1,9 @@
-// Preloaded into tenon to break its Nth change to the files under one folder.
+// Preloaded into tenon to break its Nth change to the files under one folder, or its Nth read of them.
 //
 //   FAULT_ROOT     the folder, as an absolute path with no links
 //   FAULT_AT       N, from 1
-//   FAULT_KIND     "die", halfway through if it is a write; "fail" once with EIO; or "full", which refuses
-//                  that change and all later ones that need room
+//   FAULT_KIND     "die", halfway through if it is a write; "fail" once with EIO; "full", which refuses
+//                  that change and all later ones that need room; or "unreadable", which fails a read once
 //   FAULT_SHADOW   a folder that gets the file "met" if the fault came, and what a power cut would spare: for
 //                  each inode that is synced, a file of that number with its bytes or its entries
 
@@ -24,7 +24,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-static atomic_long changes;
+static atomic_long operations;
 
 static int RawOpen(int folder, const char* path, int flags, mode_t mode) {
   return (int)syscall(SYS_openat, folder, path, flags, mode);
@@ -50,10 +50,19 @@ static bool WatchedFile(int file) {
 
 static bool Kind(const char* kind) { return strcmp(getenv("FAULT_KIND"), kind) == 0; }
 
-// Counts a change, and says whether the fault strikes it.
-static bool Struck(bool needs_room) {
-  const long past = ++changes - atol(getenv("FAULT_AT"));
+// Counts an operation, and says how far past the Nth it is.
+static long Count(void) {
+  const long past = ++operations - atol(getenv("FAULT_AT"));
   if (past == 0) close(OpenShadow("met"));
+  return past;
+}
+
+static bool ReadStruck(int file) { return Kind("unreadable") && WatchedFile(file) && Count() == 0; }
+
+// Whether the fault strikes a change.
+static bool Struck(bool needs_room) {
+  if (Kind("unreadable")) return false;
+  const long past = Count();
   return Kind("full") ? past >= 0 && needs_room : past == 0;
 }
 
@@ -97,6 +106,18 @@ int open(const char* path, int flags, ...) {
   return mode != 0 && Watched(path) && Struck(true) ? Fault() : RawOpen(AT_FDCWD, path, flags, mode);
 }
 int open64(const char* path, int flags, ...) __attribute__((alias("open")));
+
+ssize_t pread(int file, void* bytes, size_t size, off_t offset) {
+  return ReadStruck(file) ? Fault() : syscall(SYS_pread64, file, bytes, size, offset);
+}
+ssize_t pread64(int file, void* bytes, size_t size, off_t offset) __attribute__((alias("pread")));
+
+// RocksDB reads its MANIFEST with this, and takes a short count before the end of the file for an error.
+size_t(fread_unlocked)(void* items, size_t size, size_t count, FILE* file) {
+  if (!ReadStruck(fileno(file))) return fread(items, size, count, file);
+  Fault();
+  return 0;
+}
 
 ssize_t write(int file, const void* bytes, size_t size) {
   if (!WatchedFile(file) || !Struck(true)) return syscall(SYS_write, file, bytes, size);

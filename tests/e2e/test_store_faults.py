@@ -64,9 +64,14 @@ class Disk:
             else:
                 shutil.copy(path, self.shadow / str(path.stat().st_ino))
 
-    def run(self, command, kind, at):
-        """Return the result, and whether the fault was met."""
-        faults = {"FAULT_ROOT": self.root, "FAULT_SHADOW": self.shadow, "FAULT_KIND": kind, "FAULT_AT": str(at)}
+    def run(self, command, kind, at, under=None):
+        """Return the result, and whether the fault was met. Only files `under` a folder count, if one is given."""
+        faults = {
+            "FAULT_ROOT": under or self.root,
+            "FAULT_SHADOW": self.shadow,
+            "FAULT_KIND": kind,
+            "FAULT_AT": str(at),
+        }
         env = {**os.environ, **faults, "LD_PRELOAD": self.shim, "ASAN_OPTIONS": "verify_asan_link_order=0"}
         result = self.tenon(*command, "--store", self.store, status=None, env=env)
         return result, (self.shadow / "met").exists()
@@ -137,7 +142,7 @@ def test_a_fault_at_any_file_operation_leaves_the_old_state_or_the_new(tenon, sh
     assert (new == old) == (change == "compact")
     assert state(tenon, disk.after_power_cut(names_survive=False)) == new
 
-    for offset, kind in enumerate(["die", "fail", "full"]):
+    for offset, kind in enumerate(["die", "fail", "full", "unreadable"]):
         for at in itertools.count(1 + (4 * offset + loads) % STRIDE, STRIDE):
             print(kind, "at", at)
             disk.reset(start)
@@ -156,6 +161,42 @@ def test_a_fault_at_any_file_operation_leaves_the_old_state_or_the_new(tenon, sh
             for names_survive in (False, True):
                 assert state(tenon, disk.after_power_cut(names_survive)) in allowed
             check_recovery(tenon, disk.store, allowed)
+
+
+@pytest.mark.parametrize("command", [["export", "@r"], ["get", "@r", "0000025"], ["verify"]])
+def test_a_failed_read_gives_the_right_answer_or_an_error(tenon, shim, command):
+    start = tenon.folder / "start"
+    for load in range(2):
+        tenon("load", "r", "-", "--key", "id", "--append", "--store", start, stdin=table(load, 50, "v"))
+    right = tenon(*command, "--store", start).out
+    disk = Disk(tenon, shim)
+    refusals = 0
+    for at in itertools.count(1, 1 if THOROUGH else 3):
+        disk.reset(start)
+        result, met = disk.run(command, "unreadable", at)
+        if not met:
+            break
+        if result.status == 0:
+            assert result.out == right
+        else:
+            assert result.status == 2 and str(disk.store) in result.err, result.err
+            assert "Input/output error" in result.err and "damaged" not in result.err, result.err
+            refusals += 1
+    assert refusals > 3
+
+
+def test_a_staged_file_that_fails_to_read_back_is_not_committed(tenon, shim):
+    start = tenon.folder / "start"
+    tenon("load", "r", "-", "--key", "id", "--store", start, stdin=table(0, 5, "v"))
+    tenon.write("new.csv", table(5, 5, "v"))
+    disk = Disk(tenon, shim)
+    for at in itertools.count(1):
+        disk.reset(start)
+        result, met = disk.run(["load", "r", "new.csv", "--append"], "unreadable", at, under=disk.store / "staging")
+        assert (result.status, state(tenon, disk.store)) == ((2, table(0, 5, "v")) if met else (0, table(0, 10, "v")))
+        if not met:
+            break
+    assert at > 4
 
 
 def test_kill_9_at_random_moments(tenon):

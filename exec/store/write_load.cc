@@ -1,6 +1,7 @@
 #include "exec/store/write_load.h"
 
 #include <algorithm>
+#include <mutex>
 
 namespace tenon {
 namespace {
@@ -27,12 +28,21 @@ std::vector<StagedFile> WriteLoad(Context& context, StoreWriter& store, SortedIn
       std::clamp<uint64_t>(bytes / (kLeastChunksPerFile * chunk_bytes), 1, settings.threads);
   const std::vector<KeyRange> ranges = SplitKeys({&rows, 1}, bytes / shares + 1);
 
+  // A writer keeps several copies of its largest row until it ends, RocksDB's among them. The memory limit
+  // allows for that once, so writers that meet very large rows take turns.
+  const size_t large_bytes = settings.max_row_bytes / (2 * settings.threads);
+  std::mutex large_rows;
+
   std::vector<std::optional<LoadPartWriter::Part>> parts(ranges.size());
   context.executor().ForEach(ranges.size(), [&](Worker& worker, size_t part) {
     const std::unique_ptr<SortedCursor> cursor = rows->Open(ranges[part]);
     KeyedBatch batch = cursor->Next();
     if (batch.batch.rows == 0) return Demand::kMore;
-    LoadPartWriter writer(store, relation, load.number, static_cast<uint32_t>(part), chunk_bytes);
+    std::unique_lock turn(large_rows, std::defer_lock);
+    LoadPartWriter writer(store, relation, load.number, static_cast<uint32_t>(part), chunk_bytes,
+                          [&](size_t held_bytes) {
+                            if (held_bytes > large_bytes && !turn.owns_lock()) turn.lock();
+                          });
     for (; batch.batch.rows > 0; batch = cursor->Next()) {
       worker.CheckCancelled();
       writer.Add(batch);

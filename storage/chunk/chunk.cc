@@ -185,9 +185,11 @@ class ChunkEncoder::ColumnEncoder {
   Buffer deflated_;
 };
 
-ChunkEncoder::ChunkEncoder(std::vector<Type> types, size_t chunk_bytes)
+ChunkEncoder::ChunkEncoder(std::vector<Type> types, size_t chunk_bytes,
+                           std::function<void(size_t)> before_growing)
     : types_(std::move(types)),
       chunk_bytes_(chunk_bytes),
+      before_growing_(std::move(before_growing)),
       capacity_(std::clamp<size_t>(chunk_bytes / sizeof(Value) / std::max<size_t>(types_.size(), 1), 1,
                                    kMaxChunkRows)),
       cells_(types_.size(), capacity_),
@@ -214,6 +216,7 @@ size_t ChunkEncoder::RowsThatFit(const Batch& batch, size_t first, size_t rows) 
   TENON_CHECK(!full() && batch.columns.size() == types_.size());
   const size_t held_before = held_bytes_;
   const size_t rows = RowsThatFit(batch, first, std::min(batch.rows - first, capacity_ - rows_));
+  if (before_growing_) before_growing_(held_bytes_);
   char* text = text_.Allocate(held_bytes_ - held_before - rows * types_.size() * sizeof(Value));
   for (size_t column = 0; column < types_.size(); ++column) {
     const std::span<const Value> from = batch.column(column).subspan(first, rows);
@@ -251,11 +254,6 @@ EncodedChunk ChunkEncoder::Finish() {
   rows_ = held_bytes_ = 0;
   text_.Reset();
   return chunk;
-}
-
-void ChunkEncoder::Shrink() {
-  column_encoder_ = std::make_unique<ColumnEncoder>();
-  std::string().swap(chunk_);
 }
 
 ChunkDecoder::ChunkDecoder(std::span<const Type> types, std::span<const uint32_t> wanted,

@@ -5,6 +5,7 @@
 // that type or is null. chunk.cc draws the format.
 
 #include <algorithm>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -25,11 +26,14 @@ struct EncodedChunk {
   size_t decoded_bytes = 0;  // what a ChunkDecoder holds for all of its columns
 };
 
-// Gathers rows into chunks. Holds about three times `chunk_bytes`. Not thread-safe.
+// Gathers rows into chunks. Holds about three times its largest. Not thread-safe.
 class ChunkEncoder {
  public:
-  // A chunk is full once its cells and their text take `chunk_bytes`.
-  ChunkEncoder(std::vector<Type> types, size_t chunk_bytes);
+  // A chunk is full once its cells and their text take `chunk_bytes`, which its last row may pass by any
+  // amount. `before_growing` is told each size that a chunk is about to reach, and may wait until there is
+  // room for it.
+  ChunkEncoder(std::vector<Type> types, size_t chunk_bytes,
+               std::function<void(size_t bytes)> before_growing = {});
   ~ChunkEncoder();
 
   // Copies rows of `batch` from `first` on, until it ends or the chunk is full. Returns how many. The chunk
@@ -42,11 +46,6 @@ class ChunkEncoder {
   // Encodes the rows, of which there must be some, and starts the next chunk. Lasts until the next Finish.
   EncodedChunk Finish();
 
-  // Whether a row has taken the chunk far past its size. Finish then needs a few times that row, which Shrink
-  // gives back, along with the encoded chunk.
-  bool oversized() const { return held_bytes_ > std::max(2 * chunk_bytes_, kMiB); }
-  void Shrink();
-
  private:
   class ColumnEncoder;
 
@@ -54,6 +53,7 @@ class ChunkEncoder {
 
   std::vector<Type> types_;
   size_t chunk_bytes_;
+  std::function<void(size_t)> before_growing_;
   size_t capacity_;
   size_t rows_ = 0;
   size_t held_bytes_ = 0;

@@ -206,13 +206,12 @@ void StoreWriter::Tidy(Database& database) const {
 }
 
 LoadPartWriter::LoadPartWriter(StoreWriter& store, const Relation& relation, uint32_t load, uint32_t part,
-                               size_t chunk_bytes)
-    : store_(store),
-      part_(part),
+                               size_t chunk_bytes, std::function<void(size_t)> before_growing)
+    : part_(part),
       load_{.number = load},
       file_(store.Stage()),
       sst_(file_.path(), {store.folder(), relation.name}),
-      encoder_(relation.Types(), chunk_bytes),
+      encoder_(relation.Types(), chunk_bytes, std::move(before_growing)),
       counter_(relation.key) {}
 
 void LoadPartWriter::Add(const KeyedBatch& rows) {
@@ -235,8 +234,6 @@ LoadPartWriter::Part LoadPartWriter::Finish() && {
 }
 
 void LoadPartWriter::WriteChunk() {
-  std::unique_lock oversized(store_.encoding_oversized_, std::defer_lock);
-  if (encoder_.oversized()) oversized.lock();
   const EncodedChunk chunk = encoder_.Finish();
   sst_.Put(ChunkKey(load_.number, last_key_, part_, static_cast<uint32_t>(load_.chunks++)), chunk.bytes);
   load_.rows += chunk.rows;
@@ -245,7 +242,6 @@ void LoadPartWriter::WriteChunk() {
       std::max(load_.cursor_bytes, chunk.bytes.size() + chunk.decoded_bytes + std::exchange(key_bytes_, 0));
   load_.fences.push_back({last_key_, chunk.text_bytes});
   load_.ThinFences();
-  if (oversized) encoder_.Shrink();
 }
 
 }  // namespace tenon

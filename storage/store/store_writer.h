@@ -52,7 +52,6 @@ class StoreWriter {
   void Sweep();
 
  private:
-  friend class LoadPartWriter;
   struct Change;
 
   File Lock(const std::function<void(std::string_view)>& on_wait);
@@ -65,15 +64,15 @@ class StoreWriter {
   File lock_;
   std::atomic<uint64_t> staged_ = 0;
   std::mutex committing_;
-  std::mutex encoding_oversized_;  // the memory limit allows for few very large rows at a time
 };
 
 // Writes one key range of a load, as chunks in one staged file. The ranges of a load share no key, and are
 // numbered in key order. Not thread-safe.
 class LoadPartWriter {
  public:
+  // It holds several times its largest chunk. The last two arguments are ChunkEncoder's.
   LoadPartWriter(StoreWriter& store, const Relation& relation, uint32_t load, uint32_t part,
-                 size_t chunk_bytes);
+                 size_t chunk_bytes, std::function<void(size_t bytes)> before_growing);
 
   // All columns of the next rows, in key order.
   void Add(const KeyedBatch& rows);
@@ -89,7 +88,6 @@ class LoadPartWriter {
  private:
   void WriteChunk();
 
-  StoreWriter& store_;
   uint32_t part_;
   StoredLoad load_;
   StagedFile file_;

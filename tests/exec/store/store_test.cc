@@ -177,7 +177,7 @@ TEST_F(OneRelation, VerifyFindsWhatChecksumsCannot) {
     std::vector<Value> cells;
     for (const std::string_view key : keys) cells.push_back(Value::Bytes(key));
     const Value* const column = cells.data();
-    LoadPartWriter part(*writer, relation, 1, 0, kMiB);
+    LoadPartWriter part(*writer, relation, 1, 0, kMiB, nullptr);
     part.Add({keys.data(), {cells.size(), {&column, 1}}});
     const auto [file, load] = std::move(part).Finish();
     relation.loads.emplace_back(load).rows = claimed_rows;

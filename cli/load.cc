@@ -41,6 +41,11 @@ std::vector<DeclaredColumn> DeclaredTypesOf(const Relation& relation) {
   return types;
 }
 
+bool HasRows(Context& context, const Table& table) {
+  const auto stop = [](Worker& /*worker*/, const Batch& /*batch*/) { return Demand::kEnough; };
+  return table.Scan(context, {})->Produce(stop) == Demand::kEnough;
+}
+
 int RunLoad(const Invocation& call) {
   const Stopwatch stopwatch;
   LoadSpec spec{.name = RelationName(call.operands()[0]), .mode = ModeOf(call), .force = call.Has("--force")};
@@ -59,11 +64,15 @@ int RunLoad(const Invocation& call) {
   }
   const std::vector<std::string> key = key_list ? SplitColumnList(*key_list) : base->KeyNames();
   Inputs inputs(call, context);
-  const TablePtr table =
-      inputs.OpenAsOne(operands, key, base ? DeclaredTypesOf(*base) : std::vector<DeclaredColumn>()).table;
+  const std::vector<DeclaredColumn> types = base ? DeclaredTypesOf(*base) : std::vector<DeclaredColumn>();
+  const TablePtr table = inputs.OpenAsOne(operands, key, types).table;
   spec.schema = table->schema();
   if (key_list) spec.key = ResolveColumns(spec.schema, key, table->name());
   spec.sources = SourcesOf(operands);
+  spec.has_rows = [&](const std::string& source) {
+    Inputs alone(call, context);
+    return HasRows(context, *alone.OpenAsOne({source}, key, types).table);
+  };
 
   const plan::Output output{std::make_shared<plan::Scan>(table), MakeLoadTarget(store, std::move(spec))};
   {

@@ -2,6 +2,8 @@
 
 #include "exec/store/upkeep.h"
 
+#include <algorithm>
+
 #include "cli/command.h"
 #include "cli/progress.h"
 #include "cli/store_operands.h"
@@ -28,7 +30,8 @@ int RunDrop(const Invocation& call) {
   std::vector<std::string> names;
   for (const std::string& operand : call.operands()) {
     const std::string name = RelationName(operand);
-    if (!lenient || store.Find(name)) names.push_back(store.Get(name).name);
+    if (std::ranges::count(names, name) == 0 && (!lenient || store.Find(name)))
+      names.push_back(store.Get(name).name);
   }
   if (names.empty() || !writer) return 0;
   writer->Drop(names);

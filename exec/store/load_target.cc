@@ -97,12 +97,11 @@ class LoadTarget final : public Target {
     if (before_ && spec_.mode == LoadMode::kCreate) {
       throw Error("@{} is in the store already", spec_.name).At(store.folder()).Help("{}", spec_.other_modes);
     }
-    for (const std::string& name : spec_.sources) sources_.push_back(StoredSource::Examine(name));
+
     if (before_ && spec_.mode == LoadMode::kAppend) {
       snapshot_ = store.Read(spec_.name);
       relation_ = *before_;
       PairWithRelation();
-      if (!spec_.force) CheckSources();
     } else {
       relation_ = {.name = spec_.name};
       for (const Field& field : spec_.schema) {
@@ -111,6 +110,7 @@ class LoadTarget final : public Target {
       }
       relation_.key = KeyOn(relation_.schema, spec_.key);
     }
+    ExamineSources(store);
   }
 
   std::string name() const override { return "@" + spec_.name; }
@@ -141,7 +141,7 @@ class LoadTarget final : public Target {
   }
 
   void Commit() override {
-    // A day with no rows must not get the next such day's file refused.
+    // A file whose rows were all rejected may be tried again.
     if (rows_ > 0) relation_.sources.insert(relation_.sources.end(), sources_.begin(), sources_.end());
     writer_->Commit(std::move(relation_), before_, files_);
     files_.clear();
@@ -195,15 +195,35 @@ class LoadTarget final : public Target {
     }
   }
 
-  void CheckSources() const {
-    for (const StoredSource& source : sources_) {
-      const auto held =
-          std::ranges::find_if(relation_.sources, [&](const auto& old) { return old.SameFile(source); });
-      if (held == relation_.sources.end()) continue;
-      throw Error("@{} already holds this file, loaded as '{}'", spec_.name, Printable(held->name))
-          .At(source.name)
-          .Help("add --force to append its rows again");
+  void ExamineSources(const RelationStore& store) {
+    const bool checks = spec_.mode == LoadMode::kAppend && !spec_.force;
+    for (const std::string& name : spec_.sources) {
+      const std::optional<Relation> copied =
+          name.starts_with('@') ? store.Find(name.substr(1)) : std::nullopt;
+      std::vector<StoredSource> brought = copied ? copied->sources : std::vector<StoredSource>();
+      brought.push_back(StoredSource::Examine(name));
+      for (const StoredSource& source : brought) {
+        if (checks) RefuseRepeat(name, source);
+      }
+      sources_.insert(sources_.end(), brought.begin(), brought.end());
     }
+  }
+
+  // `source` comes by way of `name`.
+  void RefuseRepeat(const std::string& name, const StoredSource& source) const {
+    const auto same = [&](const StoredSource& other) { return other.SameFile(source); };
+    const auto held = std::ranges::find_if(relation_.sources, same);
+    const auto given = std::ranges::find_if(sources_, same);
+    if ((held == relation_.sources.end() && given == sources_.end()) || !spec_.has_rows(name)) return;
+    Error error =
+        held != relation_.sources.end()
+            ? Error("@{} already holds this file, loaded as '{}'", spec_.name, Printable(held->name))
+            : Error("this file repeats '{}', which is being appended too", Printable(given->name));
+    if (source.sampled()) {
+      error = Error(error).Note(
+          "files this large are compared by their size and a sample, so a few values may differ");
+    }
+    throw std::move(error).At(source.name).Help("add --force to append its rows again");
   }
 
   LoadSpec spec_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -26,10 +27,14 @@ struct LoadSpec {
   // the order in which they came.
   std::vector<uint32_t> key;
 
-  // Where the rows come from, for `describe`. Unless `force` is set, an append refuses any that is a file
-  // whose contents the relation already holds.
+  // Where all the rows come from: files, or an @NAME, which brings its own sources along. Unless `force` is
+  // set, an append refuses a file whose contents the relation holds already or is given twice.
   std::vector<std::string> sources;
   bool force = false;
+
+  // Asked about one of `sources` before it is refused, and so needed if there are any. Days with no rows have
+  // equal files, and repeat nothing.
+  std::function<bool(const std::string& source)> has_rows;
 
   // How the user asks for the other modes, for the error when kCreate finds the name taken.
   std::string other_modes = "add --append to add rows to it, or --replace to start it anew";

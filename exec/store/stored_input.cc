@@ -1,7 +1,6 @@
 #include "exec/store/stored_input.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "exec/sort/external_sort.h"
 #include "exec/store/merged_input.h"
@@ -137,8 +136,7 @@ SortedInputPtr MergeLoads(Context& context, SnapshotPtr snapshot, std::span<cons
   const bool slight = loads.size() == 1 && loads[0].cursor_bytes <= kMiB;
   if (!slight && MergeBytes(context.settings(), loads) > memory_bytes) {
     KeySpec key = snapshot->relation().key;
-    std::vector<uint32_t> wanted(spec.columns.size());
-    std::iota(wanted.begin(), wanted.end(), 0);
+    std::vector<uint32_t> wanted = FirstColumns(spec.columns.size());
     for (KeyPart& part : key) {
       spec.columns.push_back({part.column});
       part.column = static_cast<uint32_t>(spec.columns.size() - 1);

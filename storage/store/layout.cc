@@ -79,6 +79,12 @@ bool HasData(const std::string& folder) {
     has_data |= name == "data";
     empty &= name == "lost+found";
   }
+  // A lock file that is made again would not be the one that a running writer holds.
+  if (!marked && has_data && ::access((DataPath(folder) + "/FORMAT").c_str(), F_OK) == 0) {
+    throw Error("the store has lost its file tenon.lock")
+        .At(folder)
+        .Help("once no tenon is writing there, make an empty file of that name");
+  }
   if (error == std::errc::not_a_directory || (!error && !marked && !empty)) throw NotAStore(folder);
   if (error && error != std::errc::no_such_file_or_directory) {
     throw Error("cannot read the store: {}", error.message()).At(folder);

@@ -25,6 +25,10 @@ namespace {
 constexpr size_t kMostFences = 2048;
 constexpr size_t kLongestName = 200;
 
+// A fingerprint's blocks. Stores keep the result, so these may not change.
+constexpr uint64_t kBlockBytes = 64 * kKiB;
+constexpr uint64_t kMostBlocks = 1024;
+
 void AppendLoad(std::string& to, const StoredLoad& load) {
   for (const uint64_t count :
        {uint64_t{load.number}, load.rows, load.chunks, load.text_bytes, load.stored_bytes, load.cursor_bytes,
@@ -89,8 +93,6 @@ void StoredLoad::ThinFences() {
 
 // Reading a large file twice would slow its load, so past 64 MiB evenly spaced blocks stand for the whole.
 StoredSource StoredSource::Examine(std::string name) {
-  constexpr uint64_t kBlockBytes = 64 * kKiB;
-  constexpr uint64_t kMostBlocks = 1024;
   StoredSource source{.name = std::move(name), .loaded_at = std::time(nullptr)};
   struct stat status{};
   if (source.name == "-" || ::stat(source.name.c_str(), &status) != 0 || !S_ISREG(status.st_mode))
@@ -108,6 +110,8 @@ StoredSource StoredSource::Examine(std::string name) {
   }
   return source;
 }
+
+bool StoredSource::sampled() const { return bytes > kMostBlocks * kBlockBytes; }
 
 uint64_t Relation::Total(uint64_t StoredLoad::* count) const {
   uint64_t total = 0;

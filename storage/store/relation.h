@@ -47,6 +47,8 @@ struct StoredSource {
 
   // Looks at `name`, if it is a regular file. Files of one size and fingerprint are taken to be the same.
   static StoredSource Examine(std::string name);
+  // Whether the fingerprint is of some of its bytes only.
+  bool sampled() const;
   bool SameFile(const StoredSource& other) const {
     return bytes > 0 && bytes == other.bytes && fingerprint == other.fingerprint;
   }

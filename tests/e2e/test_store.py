@@ -86,6 +86,42 @@ def test_a_file_is_appended_twice_only_by_force(people):
     assert described(people, "@people")["rows"] == 15
 
 
+def test_a_file_given_twice_in_one_append_is_refused(people):
+    for name in ["a.csv", "b.csv"]:
+        people.write(name, "id,name,paid\n5,Noether,1\n")
+    assert "repeats 'a.csv'" in people("load", "people", "a.csv", "b.csv", "--append", status=2).err
+    people("load", "people", "a.csv", "b.csv", "--append", "--force")
+    assert described(people, "@people")["rows"] == 7
+
+
+def test_files_with_no_rows_are_never_repeats_even_among_others(people):
+    for day in range(6):
+        people.write(f"day{day}.csv", "id,name,paid\n" + (f"{day},x,1\n" if day % 3 == 0 else ""))
+    people("load", "people", "day[012].csv", "--append")
+    people("load", "people", "day[345].csv", "--append")
+    assert described(people, "@people")["rows"] == 7
+
+
+def test_a_relation_that_is_keyed_anew_still_knows_its_files(people):
+    people("load", "people", "@people", "--key", "name", "--replace")
+    people("load", "copy", "@people", "--key", "id")
+    for source in ["people.csv", "@copy"]:
+        assert "already holds" in people("load", "people", source, "--append", status=2).err
+
+
+def test_a_large_file_s_refusal_says_that_it_was_only_sampled(tenon):
+    tenon.write("large.csv", "k,v\n" + f"1,{'x' * 70_000}\n" * 1000)
+    tenon("load", "t", "large.csv", "--key", "k")
+    assert "a sample" in tenon("load", "t", "large.csv", "--append", status=2).err
+
+
+def test_a_lost_lock_file_is_named(people):
+    (people.folder / ".tenon/tenon.lock").unlink()
+    assert "make an empty file" in people("export", "@people", status=2).err
+    people.write(".tenon/tenon.lock", "")
+    assert people("export", "@people").out == SORTED
+
+
 def test_get_finds_keys_in_the_order_given(people):
     assert people("get", "@people", "2", "7", "007", "2", "--select", "name").lines == [
         "name",
@@ -235,6 +271,12 @@ def test_values_and_keys_of_a_megabyte(tenon):
     assert tenon("export", "@t", "--memory", "64M").out == "k,v\n" + "".join(rows)
     assert tenon.peak_mib("compact", "--memory", "64M") <= 64
     assert tenon.peak_mib("join", "@t", "@t", "--on", "k", "--memory", "64M") <= 64
+
+
+def test_rows_near_the_size_limit_load_within_memory_on_many_threads(tenon):
+    noise = random.Random(1)
+    tenon.write("large.csv", "k,v\n" + "".join(f"{i},{noise.randbytes(3_000_000).hex()}\n" for i in range(12)))
+    assert tenon.peak_mib("load", "t", "large.csv", "--key", "k", "--memory", "96M", "--threads", "4") <= 96
 
 
 def test_five_thousand_columns(tenon):

@@ -173,10 +173,8 @@ void Binder::Bind(const syntax::Split& split) {
 void Binder::Bind(const syntax::Assert& check, const Location& at) {
   const Relation input = Bind(check.input);
   const Location& condition = check.condition.at;
-  const std::string message =
-      "assertion violated" + (check.message.empty() ? "" : ": " + Printable(check.message, 1000));
   const plan::NodePtr checked =
-      plan::Assert(input.node, Scope(*this, Row(input)).BindCondition(check.condition), message,
+      plan::Assert(input.node, Scope(*this, Row(input)).BindCondition(check.condition), check.message,
                    condition.Where(), condition.Excerpt());
   Define(input.alias, Derived(input.With(checked), at));
 }

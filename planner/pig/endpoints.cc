@@ -120,7 +120,8 @@ Endpoint::Endpoint(Use use, const Word& path, FunctionSpec function, const Paths
     throw function_.name.at.Fail("there is no function '{}'", function_.name.text)
         .Help("did you mean '{}'?", kTenonStorage);
   }
-  for (const std::string& one : use == Use::kLoad ? SplitLocations(path.text) : std::vector{path.text}) {
+  const std::string trimmed(TrimBlanks(path.text));
+  for (const std::string& one : use == Use::kLoad ? SplitLocations(trimmed) : std::vector{trimmed}) {
     local_.push_back(paths.Local({one, path.at}));
     places_.push_back(local_.back() == "-" ? "/dev/stdin" : Paths::Place(local_.back()));
   }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "planner/pig/lexer.h"
 #include "storage/base/words.h"
 #include "storage/text/ascii.h"
 

@@ -24,6 +24,7 @@ constexpr std::string_view kHelp = R"(A statement ends in a semicolon; a command
   STORE B INTO 'folder';          UNION, SPLIT, CROSS, RANK, CUBE, SAMPLE and ASSERT
 
   DUMP B, DESCRIBE B, EXPLAIN B   print its rows, its schema or its plan
+  ILLUSTRATE B                    print its schema and a few rows
   aliases                         list the relations
   run SCRIPT, exec SCRIPT         run a script, with these aliases or without
   ls, cat, cd, pwd, cp, mv, mkdir, rm, rmf, fs

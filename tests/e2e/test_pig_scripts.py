@@ -132,6 +132,17 @@ def test_foreign_text_may_be_an_argument(tenon, pig, command):
     assert pig("exec $script", "-p", "p=2024-03-01", "-p", "script=inner.pig").lines == ["(20240229)"]
 
 
+def test_blanks_round_a_path_do_not_count(tenon, pig):
+    script = "A = LOAD ' in '; STORE A INTO ' hdfs://localhost:9000/one/ '; STORE A INTO ' two ';"
+    pig(script, "--mount", "hdfs://localhost:9000=.")
+    assert stored(tenon.folder / "one") == stored(tenon.folder / "two") == "1\ta\n2\tb\n"
+
+
+def test_a_failed_assertion_gives_its_message(pig):
+    err = pig(LOAD + "ASSERT A BY k > 1, 'too small'; DUMP A;", status=2).err
+    assert err.startswith("s.pig:2:13: error: assertion violated: too small\n")
+
+
 def test_an_alias_in_parentheses_and_illustrate(pig):
     assert pig(LOAD + "Dump(A);").lines == ROWS
     assert pig(LOAD + "ILLUSTRATE A;").lines == ["A: {k: int,s: chararray}", *ROWS]

@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "exec/runtime/push_bounded.h"
 #include "storage/spill/spool.h"
 
 namespace tenon {
@@ -304,7 +305,7 @@ class RangeJoin {
                      cells_.column(column++));
       }
     }
-    return out_(worker_, cells_.First(rows)) == Demand::kMore;
+    return PushBounded(worker_, cells_.First(rows), out_) == Demand::kMore;
   }
 
   Context& context_;

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <numeric>
 
+#include "exec/runtime/push_bounded.h"
 #include "storage/base/hash.h"
 #include "storage/data/packed.h"
 
@@ -177,7 +178,7 @@ Demand Prober::Write(Worker& worker, size_t side, const KeyedBatch& rows, size_t
     for (size_t row = 0; row < count; ++row)
       cells_.columns().back()[row] = Value::Bytes(rows.keys[picks_[row]]);
   }
-  return out(worker, cells_.First(count));
+  return PushBounded(worker, cells_.First(count), out);
 }
 
 }  // namespace tenon

@@ -80,4 +80,9 @@ Context::Context(Settings settings, std::stop_token stop)
       spill_(settings_.temp_folder, settings_.spill_compression, stop),
       executor_(settings_.threads, std::move(stop)) {}
 
+void Context::NoteLargeRow(size_t bytes) {
+  constexpr size_t kMemoryPerRowByte = 32;  // six copies, in the three sixteenths that are set aside
+  executor_.LimitWorkers(settings_.memory_bytes / kMemoryPerRowByte / std::max<size_t>(bytes, 1));
+}
+
 }  // namespace tenon

@@ -82,6 +82,10 @@ class Context {
   Progress& progress() { return progress_; }
   Tally& tally() { return tally_; }
 
+  // A scan says that it has met a row of `bytes`. Each worker may come to hold several copies of such a row,
+  // so the rest of the job runs on no more workers than the limit has room for. Thread-safe.
+  void NoteLargeRow(size_t bytes);
+
  private:
   Settings settings_;
   MemoryBudget budget_;

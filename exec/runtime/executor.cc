@@ -42,6 +42,7 @@ struct Executor::State {
 
   std::mutex claiming;  // held while a worker claims, which may mean reading from a pipe
   uint64_t next_morsel = 0;
+  std::atomic<size_t> most_workers = SIZE_MAX;
   std::atomic<bool> draining = false;
   std::atomic<uint64_t> failed_at = kNoMorsel;
 
@@ -86,6 +87,11 @@ Executor::~Executor() = default;
 
 size_t Executor::workers() const { return state_->workers.size(); }
 
+void Executor::LimitWorkers(size_t count) {
+  const std::lock_guard lock(state_->mutex);
+  state_->most_workers = std::clamp<size_t>(count, 1, state_->most_workers);
+}
+
 Demand Executor::Run(FunctionRef<bool(Worker&)> claim, FunctionRef<Demand(Worker&)> task) {
   return RunOn(workers(), claim, task);
 }
@@ -127,7 +133,7 @@ void Executor::Work(Worker& worker, FunctionRef<bool(Worker&)> claim, FunctionRe
   };
   const auto claim_next = [&] {
     const std::lock_guard lock(state.claiming);
-    if (state.draining) return false;
+    if (state.draining || worker.index_ >= state.most_workers) return false;
     worker.morsel_ = state.next_morsel++;
     set_running(worker.morsel_);
     worker.CheckCancelled();

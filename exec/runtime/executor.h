@@ -65,6 +65,9 @@ class Executor {
 
   size_t workers() const;
 
+  // From now on, at most `count` of them claim morsels. Any thread may call it, at any time.
+  void LimitWorkers(size_t count);
+
   // Each worker calls `claim`, then `task`, until `claim` returns false or a task has had enough. Calls of
   // `claim` never overlap; it leaves what it took in the worker's own state.
   Demand Run(FunctionRef<bool(Worker&)> claim, FunctionRef<Demand(Worker&)> task);

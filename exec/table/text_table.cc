@@ -33,24 +33,26 @@ class TextScan final : public Source {
     reports_ = !scanned_.exchange(true);
     BlockReader reader(input_, BlockBytes(), settings.max_row_bytes);
     PerWorker<Lane> lanes(context_.executor());
-    return context_.executor().Run([&](Worker& worker) { return reader.Claim(lanes[worker].block); },
-                                   [&](Worker& worker) {
-                                     Lane& lane = lanes[worker];
-                                     reader.Read(lane.block, [&] { worker.AwaitTurn(); });
-                                     if (lane.parsed_part != lane.block.part) {
-                                       lane.parser.emplace(input_, *lane.block.part, spec_,
-                                                           settings.BatchRows(spec_.columns.size()),
-                                                           settings.max_row_bytes, Rejecter(worker));
-                                       lane.parsed_part = lane.block.part;
-                                     }
-                                     Demand demand = PushRows(*lane.parser, lane.block.rows[0], worker, out);
-                                     if (demand == Demand::kMore)
-                                       demand = PushRows(*lane.parser, lane.block.rows[1], worker, out);
-                                     context_.progress().input_done += lane.block.source_bytes;
-                                     Report("empty row(s) skipped", lane.parser->TakeBlankRows());
-                                     Report("short row(s) padded", lane.parser->TakePaddedRows());
-                                     return demand;
-                                   });
+    const auto claim = [&](Worker& worker) { return reader.Claim(lanes[worker].block); };
+    return context_.executor().Run(claim, [&](Worker& worker) {
+      Lane& lane = lanes[worker];
+      reader.Read(lane.block, [&](size_t row_bytes) {
+        context_.NoteLargeRow(row_bytes);
+        worker.AwaitTurn();
+      });
+      if (lane.parsed_part != lane.block.part) {
+        lane.parser.emplace(input_, *lane.block.part, spec_, settings.BatchRows(spec_.columns.size()),
+                            settings.max_row_bytes, Rejecter(worker));
+        lane.parsed_part = lane.block.part;
+      }
+      Demand demand = PushRows(*lane.parser, lane.block.rows[0], worker, out);
+      if (demand == Demand::kMore) demand = PushRows(*lane.parser, lane.block.rows[1], worker, out);
+      lane.block.DropSeam();
+      context_.progress().input_done += lane.block.source_bytes;
+      Report("empty row(s) skipped", lane.parser->TakeBlankRows());
+      Report("short row(s) padded", lane.parser->TakePaddedRows());
+      return demand;
+    });
   }
 
  private:

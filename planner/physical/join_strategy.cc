@@ -1,6 +1,7 @@
 #include "planner/physical/join_strategy.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "exec/join/hash_table.h"
 #include "exec/join/hot_keys.h"
@@ -91,11 +92,26 @@ class Chooser {
     return options_.order != JoinOrder::kOfLeft && StoredOn(side.input->node, side.input->key) != nullptr;
   }
 
+  // Each stage has buffers of its own, however small its table.
+  size_t MostStages() const {
+    return context_.settings().memory_bytes / (2 * kMiB * context_.settings().threads);
+  }
+
+  // Whether all stages but one would stay in memory. Each that does not spills the whole result so far again.
+  bool StagesFit() const {
+    std::vector<uint64_t> bytes;
+    for (const Side& side : sides_) bytes.push_back(side.table_bytes().value_or(memory_bytes_));
+    std::ranges::sort(bytes, std::greater());
+    return sides_.size() - 1 <= MostStages() &&
+           std::accumulate(bytes.begin() + 2, bytes.end(), uint64_t{0}) <= memory_bytes_ / 2;
+  }
+
   // Empty if a hash table is better. Sorting a row costs about twice as much as partitioning it.
   std::string WhyMerge() const {
     if (std::ranges::all_of(sides_, [&](const Side& side) { return IsStored(side); }))
       return "every input is stored in key order";
     if (options_.order == JoinOrder::kByKey) return "the output is wanted in key order";
+    if (!StagesFit()) return "it joins this many large inputs in one pass";
     uint64_t stored_bytes = 0;
     Side others{.size = Estimate()};
     for (const Side& side : sides_) {
@@ -139,6 +155,12 @@ class Chooser {
   }
 
   void PlanStages() {
+    if (sides_.size() - 1 > MostStages()) {
+      throw Error("a {} join of {} inputs does not fit in memory: this limit allows {}",
+                  Name(options_.strategy), sides_.size(), MostStages() + 1)
+          .At(options_.where, options_.excerpt)
+          .Help("{} to merge them in one pass, or raise --memory", options_.way_out);
+    }
     if (options_.order != JoinOrder::kAny) SetAsideForOrder(3);
     if (options_.strategy == JoinStrategy::kAuto) choice_.plan.strategy = JoinStrategy::kReplicated;
     // Every stage holds its table at once. Each takes what it needs, if that leaves the later ones a fair

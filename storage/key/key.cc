@@ -42,6 +42,7 @@ using namespace std::string_view_literals;
 constexpr std::string_view kNullString = "\0\0"sv;
 constexpr std::string_view kStringEnd = "\0\1"sv;
 constexpr std::string_view kForeign = "\0\2"sv;
+constexpr size_t kKeptScratchBytes = 64 * kKiB;
 constexpr uint64_t kSignBit = uint64_t{1} << 63;
 
 void Invert(std::string& bytes, size_t from) {
@@ -269,7 +270,9 @@ std::span<const std::string_view> KeyEncoder::Encode(const Batch& batch) {
     for (size_t part = 0; part < spec_.size(); ++part) {
       AppendPart(scratch_, spec_, part, batch.columns[spec_[part].column][row]);
     }
-    return arena_.Copy(scratch_);
+    const std::string_view key = arena_.Copy(scratch_);
+    if (scratch_.size() > kKeptScratchBytes) std::string().swap(scratch_);
+    return key;
   };
   const bool lone = spec_.size() == 1 && !spec_[0].descending;
   const Value* const cells = lone ? batch.columns[spec_[0].column] : nullptr;

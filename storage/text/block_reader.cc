@@ -20,8 +20,13 @@ void PartialRow::Clear() {
   if (std::exchange(size_, 0) > kLargeRowBytes) buffer_ = Buffer();
 }
 
+void TextBlock::DropSeam() {
+  if (seam_.text().size() > kLargeRowBytes) seam_index_ = {};
+  seam_.Clear();
+}
+
 bool BlockReader::Claim(TextBlock& block) {
-  block.seam_.Clear();
+  block.DropSeam();
   block.first_ = part_ == nullptr;
   if (block.first_) {
     if (next_part_ == input_.parts) return false;
@@ -52,7 +57,7 @@ bool BlockReader::Claim(TextBlock& block) {
   return true;
 }
 
-void BlockReader::Read(TextBlock& block, FunctionRef<void()> await_room) {
+void BlockReader::Read(TextBlock& block, FunctionRef<void(size_t)> await_room) {
   try {
     const std::span<char> room(block.text_.data(), block.size_);
     if (block.file_ != nullptr && block.file_->ReadAt(block.offset_, room) != room.size()) {
@@ -81,7 +86,7 @@ void BlockReader::Read(TextBlock& block, FunctionRef<void()> await_room) {
   block.seam_index_.Build(block.seam_.text(), ScanState(), block.part->rules);
 }
 
-void BlockReader::Join(TextBlock& block, ScanState guess, FunctionRef<void()> await_room) {
+void BlockReader::Join(TextBlock& block, ScanState guess, FunctionRef<void(size_t)> await_room) {
   const TextPart& part = *block.part;
   const std::string_view text(block.text_.data(), block.size_);
   TextIndex& index = block.index_;
@@ -127,8 +132,8 @@ void BlockReader::Join(TextBlock& block, ScanState guess, FunctionRef<void()> aw
   }
 }
 
-void BlockReader::CloseSeam(TextBlock& block, std::string_view head, FunctionRef<void()> await_room) {
-  if (cut_row_.text().size() > kLargeRowBytes) await_room();
+void BlockReader::CloseSeam(TextBlock& block, std::string_view head, FunctionRef<void(size_t)> await_room) {
+  if (cut_row_.text().size() > kLargeRowBytes) await_room(cut_row_.text().size() + head.size());
   cut_row_.Append(head);
   std::swap(cut_row_, block.seam_);
   const std::string_view seam = block.seam_.text();

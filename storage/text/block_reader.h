@@ -42,6 +42,9 @@ struct TextBlock {
   // Set by Read: the seam, then the body. Either may be empty.
   std::array<TextRows, 2> rows;
 
+  // Ends the seam, and frees it if it is large.
+  void DropSeam();
+
  private:
   friend class BlockReader;
 
@@ -66,13 +69,13 @@ class BlockReader {
   bool Claim(TextBlock& block);
 
   // Must follow each claim, on any thread. It waits for the blocks before, and throws Cancelled if one of
-  // them failed. It calls `await_room` before it takes on a row of many blocks, which lets the caller bound
-  // how many of those are in memory.
-  void Read(TextBlock& block, FunctionRef<void()> await_room);
+  // them failed. It calls `await_room` with its size before it takes on a row of many blocks, which lets the
+  // caller bound how many of those are in memory.
+  void Read(TextBlock& block, FunctionRef<void(size_t)> await_room);
 
  private:
-  void Join(TextBlock& block, ScanState guess, FunctionRef<void()> await_room);
-  void CloseSeam(TextBlock& block, std::string_view head, FunctionRef<void()> await_room);
+  void Join(TextBlock& block, ScanState guess, FunctionRef<void(size_t)> await_room);
+  void CloseSeam(TextBlock& block, std::string_view head, FunctionRef<void(size_t)> await_room);
 
   const TextInput& input_;
   size_t block_bytes_;

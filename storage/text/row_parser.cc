@@ -312,9 +312,12 @@ std::string_view RowParser::Unquote(std::string_view raw) {
 
 Value RowParser::Reencode(ScanColumn run) {
   const Dialect ready = spec_.ready;
-  const size_t row_bytes = all_cuts_.back() - split_row_;
+  size_t bytes = 0;
+  for (uint32_t column = run.first; column < run.first + run.fused; ++column) {
+    bytes += all_cuts_[FieldOf(column) + 1] - all_cuts_[FieldOf(column)];
+  }
   const bool stays_quoted = ready.quoting == Quoting::kRfc4180;
-  char* const start = arena_.Allocate(QuotedRoom(row_bytes) + 3 * size_t{run.fused});
+  char* const start = arena_.Allocate(QuotedRoom(bytes) + 3 * size_t{run.fused});
   char* to = start;
   for (uint32_t column = run.first; column < run.first + run.fused; ++column) {
     const std::string_view raw = RawField(FieldOf(column));

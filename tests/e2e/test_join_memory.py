@@ -42,6 +42,28 @@ def test_a_key_or_a_row_of_any_size(tenon, files, strategy, left, right, flags, 
     assert join_within_limit(tenon, files, left, right, "--using", strategy, *flags)["rows_written"] == rows
 
 
+@pytest.mark.parametrize("strategy", ["hash", "merge"])
+def test_many_threads_with_long_composite_keys(tenon, files, strategy):
+    inputs = [files / "large.csv"] * 2
+    flags = ["--on", "v,k", "--using", strategy, "--memory", "96M", "--threads", "4"]
+    assert tenon.peak_mib("join", *inputs, *flags) < 96
+
+
+@pytest.mark.parametrize("strategy", ["hash", "merge"])
+def test_a_large_row_that_a_join_repeats_is_not_copied_a_batch_at_a_time(tenon, strategy):
+    tenon.write("one.csv", "k,w\n1," + "w" * 200_000 + "\n")
+    tenon.write("many.csv", "k,v\n" + "".join(f"1,{i}\n" for i in range(500)))
+    flags = ["--on", "k", "--using", strategy, "-o", "@joined", "--key", "w,v", "--memory", "64M"]
+    assert tenon.peak_mib("join", "many.csv", "one.csv", *flags) < 64
+
+
+def test_many_inputs_are_merged_in_one_pass(tenon):
+    inputs = [tenon.write("in.csv", "k,v\n1,a\n")] * 40
+    assert "strategy: merge" in tenon("join", *inputs, "--on", "k", "--memory", "64M", "--explain").out
+    flags = ["--on", "k", "--memory", "64M", "--threads", "2", "--using", "hash"]
+    assert "this limit allows 17" in tenon("join", *inputs, *flags, status=2).err
+
+
 def test_a_replicated_join_that_cannot_fit_gives_the_sizes_and_the_way_out(tenon, files):
     flags = ["--on", "k", "--memory", "64M", "--using", "replicated", "-o", "out.csv"]
     result = tenon("join", files / "hot.csv", files / "cold.csv", *flags, status=2)

@@ -1,0 +1,35 @@
+#include "exec/runtime/push_bounded.h"
+
+#include <vector>
+
+#include "storage/base/bytes.h"
+
+namespace tenon {
+namespace {
+
+constexpr size_t kMostBytes = 512 * kKiB;
+
+size_t BytesOf(Value value) { return HoldsBytes(value.type()) ? value.bytes().size() : 0; }
+
+}  // namespace
+
+Demand PushBounded(Worker& worker, const Batch& batch, Sink out) {
+  // A datetime's offset passes for a size here, which only sends its batch the careful way.
+  size_t at_most = 0;
+  for (size_t column = 0; column < batch.columns.size(); ++column) {
+    for (const Value value : batch.column(column)) at_most += value.bytes().size();
+  }
+  if (at_most <= kMostBytes) [[likely]]
+    return out(worker, batch);
+
+  std::vector<const Value*> columns;
+  for (size_t first = 0, end = 0; first < batch.rows; first = end) {
+    for (size_t bytes = 0; end < batch.rows && bytes < kMostBytes; ++end) {
+      for (const Value* column : batch.columns) bytes += BytesOf(column[end]);
+    }
+    if (out(worker, Slice(batch, first, end - first, columns)) == Demand::kEnough) return Demand::kEnough;
+  }
+  return Demand::kMore;
+}
+
+}  // namespace tenon

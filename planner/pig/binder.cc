@@ -77,7 +77,7 @@ void Definitions::Count(size_t more_parts, const Location& at) {
 FunctionSpec Definitions::Resolve(const FunctionSpec& call) const {
   const auto found = functions.find(call.name.text);
   if (found == functions.end()) return call;
-  return {{found->second.name.text, call.name.at},
+  return {Word{found->second.name.text, call.name.at},
           call.arguments.empty() ? found->second.arguments : call.arguments};
 }
 

@@ -156,7 +156,7 @@ class Parser : public TermParser {
     if (Accept("@")) return {{.kind = Term::Kind::kName, .at = at, .text = "@"}};
     if (!Accept("(")) return {{.kind = Term::Kind::kName, .at = at, .text = Alias()}};
     const Nesting nesting(*this);
-    Input input{{.at = at}, RequiredOperation()};
+    Input input{Term{.at = at}, RequiredOperation()};
     Expect(")");
     return input;
   }

@@ -43,6 +43,6 @@ foreach(script ${end_to_end})
   string(REGEX REPLACE "test_|\\.py$" "" name ${script})
   add_test(NAME ${name} COMMAND ${PYTEST} -q -p no:cacheprovider ${script}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-  set_tests_properties(${name} PROPERTIES
-                       ENVIRONMENT "TENON=$<TARGET_FILE:tenon>;TENON_SANITIZE=${TENON_SANITIZE}")
+  set_property(TEST ${name} PROPERTY ENVIRONMENT TENON=$<TARGET_FILE:tenon> TENON_SANITIZE=${TENON_SANITIZE}
+               LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.txt:print_suppressions=0)
 endforeach()

@@ -26,8 +26,8 @@ class Router {
     special_.resize(std::bit_ceil(4 * keys));
     for (size_t i = 0; i < special_.size(); ++i) special_[i].hash = i + 1;  // which cannot land here
     const auto place = [&](const std::vector<std::string>& list, uint32_t partition) {
-      for (auto key = list.rbegin(); key != list.rend(); ++key) {
-        const uint64_t hash = HashBytes(*key, kSeed);
+      for (size_t i = list.size(); i-- > 0;) {
+        const uint64_t hash = HashBytes(list[i], kSeed);
         special_[hash & (special_.size() - 1)] = {hash, partition};
       }
     };

@@ -151,7 +151,9 @@ void Executor::Work(Worker& worker, FunctionRef<bool(Worker&)> claim, FunctionRe
       more = claim_next();
       if (!more) continue;
       const Demand demand = task(worker);
-      for (size_t i = 0; i < worker.at_end_.size(); ++i) std::exchange(worker.at_end_[i], nullptr)();
+      while (!worker.at_end_.empty()) {  // an action may push rows, and so add another
+        for (const std::function<void()>& action : std::exchange(worker.at_end_, {})) action();
+      }
       if (demand == Demand::kEnough) state.End(worker.morsel_, nullptr, false);
     } catch (const Cancelled&) {
       state.End(worker.morsel_, std::current_exception(), true);

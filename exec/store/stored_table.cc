@@ -75,6 +75,7 @@ class StoredTable final : public Table {
   }
 
   SourcePtr Scan(Context& context, const ScanSpec& spec) const override {
+    NoteLargeRows(context);
     if (relation_.loads.size() <= 1 || relation_.key.empty()) {
       return ScanLoads(context, snapshot_, relation_.loads, spec);
     }
@@ -90,10 +91,18 @@ class StoredTable final : public Table {
   const StoredKey* stored_key() const override { return relation_.key.empty() ? nullptr : &key_; }
 
   SortedInputPtr ScanSorted(Context& context, const ScanSpec& spec, size_t memory_bytes) const override {
+    NoteLargeRows(context);
     return MergeLoads(context, snapshot_, relation_.loads, spec, memory_bytes);
   }
 
  private:
+  // Only a large row makes a chunk this large, and reading it holds the row about twice.
+  void NoteLargeRows(Context& context) const {
+    for (const StoredLoad& load : relation_.loads) {
+      if (load.cursor_bytes > 2 * kMiB) context.NoteLargeRow(load.cursor_bytes / 2);
+    }
+  }
+
   SnapshotPtr snapshot_;
   const Relation& relation_;
   StoredKey key_;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
-#include <mutex>
+#include <cmath>
 
 #include "storage/text/block_reader.h"
 #include "storage/text/row_parser.h"
@@ -151,7 +151,7 @@ class TextTable final : public Table {
   std::optional<Estimate> estimate() const override {
     if (!input_.text_bytes) return std::nullopt;
     const auto bytes = static_cast<double>(*input_.text_bytes);
-    return Estimate{static_cast<uint64_t>(bytes / head().row_bytes + 0.5), *input_.text_bytes};
+    return Estimate{static_cast<uint64_t>(std::round(bytes / head().row_bytes)), *input_.text_bytes};
   }
 
   // Ready text must be possible for every row, even one that a join will drop. Without quoting that is

@@ -160,10 +160,12 @@ NodePtr Join(std::vector<NodePtr> inputs, JoinOptions options) {
   if (inputs.size() > kMaxJoinInputs) {
     throw Error("a join of {} inputs is past the limit of {}", inputs.size(), kMaxJoinInputs)
         .At(options.where, options.excerpt)
-        .Help("join them in two steps");
+        .Help(
+            "join them in two steps; or, if several files are meant as one input, put their pattern in "
+            "quotes");
   }
   KeptColumns kept;
-  for (size_t i = 0; i < inputs.size(); ++i) kept.push_back(FirstColumns(inputs[i]->schema().size()));
+  for (const NodePtr& input : inputs) kept.push_back(FirstColumns(input->schema().size()));
   return std::make_shared<JoinNode>(inputs, std::move(options), std::move(kept));
 }
 

@@ -79,7 +79,7 @@ std::string Printable(std::string_view text, size_t max_characters) {
 std::optional<std::string> NearestName(std::string_view name, std::span<const std::string> candidates) {
   constexpr size_t kLongestCompared = 256;
   std::optional<std::string> nearest;
-  size_t best = std::max<size_t>(2, name.size() / 2) + 1;
+  size_t best = std::min(std::max<size_t>(2, name.size() / 2) + 1, name.size());
   for (const std::string& candidate : candidates) {
     if (std::max(name.size(), candidate.size()) > kLongestCompared) continue;
     if (const size_t distance = EditDistance(name, candidate); distance < best) {

@@ -22,8 +22,7 @@ constexpr uint64_t kWindowBytes = 128 * kMiB;
 constexpr int kLevel = -1;
 
 std::string_view Compress(std::string_view block) {
-  thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(),
-                                                                                  ZSTD_freeCCtx);
+  thread_local std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
   thread_local Buffer room;
   const size_t size = ZSTD_compressCCtx(context.get(), room.Ensure(block.size()), block.size() - 1,
                                         block.data(), block.size(), kLevel);
@@ -31,8 +30,7 @@ std::string_view Compress(std::string_view block) {
 }
 
 bool Decompress(std::string_view stored, std::span<char> into) {
-  thread_local const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(),
-                                                                                  ZSTD_freeDCtx);
+  thread_local std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(), ZSTD_freeDCtx);
   return ZSTD_decompressDCtx(context.get(), into.data(), into.size(), stored.data(), stored.size()) ==
          into.size();
 }

@@ -43,7 +43,9 @@ std::string HeaderLine(std::span<const std::string> names, Dialect dialect) {
   TextBuffer line;
   for (size_t i = 0; i < names.size(); ++i) {
     if (i > 0) line.Append(dialect.delimiter);
-    PrintField(names[i], dialect, names[i], line, quote_all);
+    // Unquoted, a leading space would tell readers that every separator is followed by one.
+    const bool spaced = dialect.quoting == Quoting::kRfc4180 && names[i].starts_with(' ');
+    PrintField(names[i], dialect, names[i], line, quote_all || spaced);
   }
   line.Append('\n');
   return std::string(line.text());
@@ -121,8 +123,6 @@ void DelimitedFormat::PrintRow(const Batch& batch, size_t row, TextBuffer& out) 
       out.Append(value.bytes());
     } else if (IsString(value.type())) {
       PrintField(value.bytes(), dialect_, schema_[column].name, out);
-    } else if (dialect_.quoting == Quoting::kRaw) {
-      printer_(value, out);
     } else {
       thread_local TextBuffer printed;
       printed.Clear();

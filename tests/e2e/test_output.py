@@ -223,3 +223,9 @@ def test_a_closed_pipe_is_an_error_only_if_it_costs_the_result(tenon):
         assert "'out.csv' was not written" in tenon(*JOIN, "-o", "out.csv", flag, pipe, status=2, pass_fds=[writer]).err
     os.close(writer)
     assert sorted(os.listdir(tenon.folder)) == ["a.csv", "b.csv"]
+
+
+def test_a_name_with_a_leading_space_does_not_change_how_values_read_back(tenon):
+    tenon.write("a.csv", 'id," v"\n1, x\n')
+    tenon("join", "a.csv", "a.csv", "--on", "id", "--semi", "-o", "b.csv")
+    assert tenon("join", "b.csv", "b.csv", "--on", "id", "--semi").lines == ['id," v"', "1, x"]

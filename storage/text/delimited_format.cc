@@ -40,12 +40,15 @@ void PrintField(std::string_view text, Dialect dialect, std::string_view column,
 std::string HeaderLine(std::span<const std::string> names, Dialect dialect) {
   const bool quote_all = dialect.quoting == Quoting::kRfc4180 &&
                          (dialect.delimiter == '\t' || (names.size() == 1 && names[0].empty()));
+  // Unquoted, such names would tell readers to drop the spaces after every separator.
+  const bool spaced = dialect.quoting == Quoting::kRfc4180 && names.size() > 1 &&
+                      std::ranges::all_of(names.subspan(1), [](const std::string& name) {
+                        return name.empty() || name[0] == ' ';
+                      });
   TextBuffer line;
   for (size_t i = 0; i < names.size(); ++i) {
     if (i > 0) line.Append(dialect.delimiter);
-    // Unquoted, a leading space would tell readers that every separator is followed by one.
-    const bool spaced = dialect.quoting == Quoting::kRfc4180 && names[i].starts_with(' ');
-    PrintField(names[i], dialect, names[i], line, quote_all || spaced);
+    PrintField(names[i], dialect, names[i], line, quote_all || (spaced && names[i].starts_with(' ')));
   }
   line.Append('\n');
   return std::string(line.text());

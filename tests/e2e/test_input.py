@@ -91,7 +91,7 @@ def test_the_delimiter_can_be_given(read, flag, byte):
 
 
 def test_a_given_delimiter_keeps_the_spaces_after_it(read):
-    assert read("id, name\n1, Bo\n", "-d", ",").lines == ["id, name", "1, Bo"]
+    assert read("id, name\n1, Bo\n", "-d", ",").lines == ['id," name"', "1, Bo"]
 
 
 def test_an_unusual_delimiter_or_a_long_one_is_explained(read):

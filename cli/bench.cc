@@ -164,7 +164,7 @@ int RunBench(const Invocation& call) {
   if (const auto page_path = call.Text("--html")) page.emplace(*page_path);
 
   const std::optional<BenchReport> report = std::move(bench).Run();
-  if (!report) return 2;
+  if (!report) return kFailure;
   if (page) {
     page->Write(BenchPage(*report));
     page->Commit();

@@ -53,7 +53,7 @@ int RunDiff(const Invocation& call) {
   const auto [opened, keyed] = OpenOperands(call, inputs, KeyIs::kOptional);
   const plan::DiffRequest request{.inputs = keyed,
                                   .matching = MatchingOf(call),
-                                  .ignored = ColumnsFlag(call, "--ignore-columns"),
+                                  .ignored = call.Columns("--ignore-columns"),
                                   .tolerance = call.Text("--tolerance"),
                                   .cells = call.Has("--cells"),
                                   .delimiter = opened[0].delimiter};

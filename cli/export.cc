@@ -18,21 +18,18 @@ namespace tenon::cli {
 namespace {
 
 FlagGroup ColumnFlags() {
-  return {"Columns", {{"--select", "COLS", "Write only these columns, in this order"}}};
+  return {"Columns", {{"--select", "COLS", "Write only these columns, in this order", {}, true}}};
 }
 
 // Writes the table's rows in its own order, as the flags say, and says how many were `verb`.
 void WriteRows(const Invocation& call, const TablePtr& table, std::string_view verb,
                const Stopwatch& stopwatch) {
   plan::NodePtr rows = std::make_shared<plan::Scan>(table);
-  if (const auto list = call.Text("--select")) {
-    rows = plan::Pick(rows, ResolveColumns(table->schema(), SplitColumnList(*list), table->name()));
-  }
-  OutputRows shape;
-  for (const Field& field : rows->schema()) shape.names.push_back(field.name);
+  if (call.Has("--select"))
+    rows = plan::Pick(rows, ResolveColumns(table->schema(), call.Columns("--select"), table->name()));
 
   Context context(call.settings(), call.Arm());
-  const plan::Output output{rows, OpenOutput(call, std::move(shape))};
+  const plan::Output output{rows, OpenOutput(call, {.names = NamesOf(rows->schema())})};
   {
     const ProgressBar bar(context, "exporting", !call.quiet() && !OutputIsTerminal(call));
     plan::Execute(context, {&output, 1});

@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 
+#include "cli/store_operands.h"
 #include "exec/files/rejects_file.h"
 #include "exec/store/stored_table.h"
 #include "exec/table/text_table.h"
@@ -40,8 +41,6 @@ std::vector<Flag> ReadingFlags() {
        kManual},
   };
 }
-
-bool IsStored(const std::string& operand) { return operand.starts_with('@'); }
 
 bool Reads(const std::string& operand, const std::string& path) {
   return !IsStored(operand) && std::ranges::any_of(ListFiles(operand), [&](const InputFile& file) {
@@ -249,7 +248,7 @@ void Inputs::CountColumns(const Table& table) {
 Input Inputs::Open(const std::vector<std::string>& operands, const SideFlags& flags,
                    const std::vector<std::string>& key, const std::vector<DeclaredColumn>& default_types) {
   if (IsStored(operands.at(0))) {
-    return {.table = OpenStoredTable(RelationStore(call_.store()), operands[0].substr(1)),
+    return {.table = OpenStoredTable(OpenStore(call_), RelationName(operands[0])),
             .has_header = flags.header()};
   }
   TextOptions options = flags.Options();

@@ -7,12 +7,13 @@
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
-#include <fstream>
+#include <iterator>
 
 #include "cli/machine.h"
 #include "storage/base/error.h"
 #include "storage/base/file.h"
 #include "storage/base/words.h"
+#include "storage/text/column_names.h"
 
 namespace tenon::cli {
 namespace {
@@ -105,6 +106,16 @@ std::vector<std::string> Arguments::List(std::string_view flag) const {
   return items;
 }
 
+std::vector<std::string> Arguments::Columns(std::string_view flag) const {
+  std::vector<std::string> columns;
+  for (const std::string& list : Values(flag)) {
+    if (list.empty())
+      throw Error("{} names no column", flag).Help("give names or positions, as in {} a,b", flag);
+    std::ranges::move(SplitColumnList(list), std::back_inserter(columns));
+  }
+  return columns;
+}
+
 std::optional<uint64_t> Arguments::Count(std::string_view flag, uint64_t least, uint64_t most) const {
   const auto text = Text(flag);
   if (!text) return std::nullopt;
@@ -178,15 +189,5 @@ Invocation::Invocation(Arguments arguments, Interrupts& interrupts)
       interrupts_(interrupts) {}
 
 void PrintOut(std::string_view text) { File(::dup(STDOUT_FILENO), "standard output").Write(text); }
-
-uint64_t PeakMemoryBytes() {
-  // Not getrusage: its figure starts from the size of whichever process forked this one.
-  std::ifstream status("/proc/self/status");
-  for (std::string word; status >> word && word != "VmHWM:";) {
-  }
-  uint64_t kib = 0;
-  status >> kib;
-  return kib * kKiB;
-}
 
 }  // namespace tenon::cli

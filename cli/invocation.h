@@ -12,6 +12,9 @@
 
 namespace tenon::cli {
 
+// The exit status of any error.
+inline constexpr int kFailure = 2;
+
 // A parsed command line. A flag is asked for by any of its spellings, dashes included; asking for one that
 // the command does not take is a bug. A value that is not of the kind asked for throws an Error naming the
 // flag.
@@ -39,6 +42,9 @@ class Arguments {
 
   // The values of every occurrence, split at commas.
   std::vector<std::string> List(std::string_view flag) const;
+
+  // The columns that all occurrences list, as SplitColumnList reads them.
+  std::vector<std::string> Columns(std::string_view flag) const;
 
   // A whole number: 2500000, 2_500_000, 2,500,000 or 2.5M (k, M and G are powers of 1000).
   std::optional<uint64_t> Count(std::string_view flag, uint64_t least = 0, uint64_t most = UINT64_MAX) const;
@@ -84,8 +90,5 @@ class Invocation : public Arguments {
 
 // Writes all of `text` to standard output, unbuffered. Throws OutputClosed, or Error if the disk is full.
 void PrintOut(std::string_view text);
-
-// The most resident memory that this program has held.
-uint64_t PeakMemoryBytes();
 
 }  // namespace tenon::cli

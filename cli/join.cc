@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <array>
 
 #include "cli/command.h"
 #include "cli/join_flags.h"
@@ -20,7 +19,7 @@ namespace {
 // The relation that -o names, without its '@'.
 std::optional<std::string> StoredOutput(const Invocation& call) {
   const std::string output = call.Text("--output").value_or("");
-  return output.starts_with('@') ? std::optional(output.substr(1)) : std::nullopt;
+  return IsStored(output) ? std::optional(RelationName(output)) : std::nullopt;
 }
 
 void CheckFlags(const Invocation& call) {
@@ -61,13 +60,10 @@ plan::JoinRequest RequestOf(const Invocation& call) {
 }
 
 LoadSpec LoadSpecOf(const Invocation& call, const plan::JoinJob& job) {
-  const std::optional<std::string_view> mode = call.OneOf({"--replace", "--append"});
   LoadSpec spec{.name = *StoredOutput(call),
-                .mode = !mode                 ? LoadMode::kCreate
-                        : mode == "--replace" ? LoadMode::kReplace
-                                              : LoadMode::kAppend,
+                .mode = LoadModeOf(call),
                 .schema = job.schema(),
-                .key = ResolveColumns(job.schema(), ColumnsFlag(call, "--key"), "--key")};
+                .key = ResolveColumns(job.schema(), call.Columns("--key"), "--key")};
   if (spec.key.empty() && spec.mode != LoadMode::kAppend) spec.key = job.KeyInResult();
   return spec;
 }

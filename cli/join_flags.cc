@@ -76,16 +76,6 @@ std::vector<FlagGroup> JoinDefinitionFlags() {
             {"--keep-order", "", "Write rows in the first input's order"}}}};
 }
 
-std::vector<std::string> ColumnsFlag(const Invocation& call, std::string_view flag) {
-  std::vector<std::string> columns;
-  for (const std::string& list : call.Values(flag)) {
-    if (list.empty())
-      throw Error("{} names no column", flag).Help("give names or positions, as in {} a,b", flag);
-    std::ranges::move(SplitColumnList(list), std::back_inserter(columns));
-  }
-  return columns;
-}
-
 Matching MatchingOf(const Invocation& call) {
   return {.folding = {.trim = call.Has("--trim"),
                       .ignore_case = call.Has("--ignore-case"),
@@ -96,9 +86,8 @@ Matching MatchingOf(const Invocation& call) {
 }
 
 KeyedOperands OpenOperands(const Invocation& call, Inputs& inputs, KeyIs key) {
-  const std::vector<std::string> left = ColumnsFlag(call, call.OneOf({"--on", "--left-on"}).value_or("--on"));
-  const std::vector<std::string> right =
-      ColumnsFlag(call, call.OneOf({"--on", "--right-on"}).value_or("--on"));
+  const std::vector<std::string> left = call.Columns(call.OneOf({"--on", "--left-on"}).value_or("--on"));
+  const std::vector<std::string> right = call.Columns(call.OneOf({"--on", "--right-on"}).value_or("--on"));
   if (left.empty() != right.empty()) {
     throw Error("--left-on and --right-on go together").Help("give both, or --on for a key of the same name");
   }
@@ -118,37 +107,9 @@ plan::JoinRequest JoinDefinition(const Invocation& call) {
                    : order == "--sorted" ? JoinOrder::kByKey
                                          : JoinOrder::kOfLeft,
           .matching = MatchingOf(call),
-          .select = ColumnsFlag(call, "--select"),
+          .select = call.Columns("--select"),
           .suffix = call.Text("--suffix").value_or(""),
           .indicator = call.Has("--indicator")};
-}
-
-void CheckOutputFiles(const Invocation& call, std::vector<std::string_view> flags) {
-  flags.insert(flags.end(), {"--rejects", "--left-rejects", "--right-rejects"});
-  std::optional<std::string_view> to_standard_output;
-  for (const std::string_view flag : flags) {
-    const std::string path = call.Text(flag).value_or(flag == "--output" ? "-" : "");
-    if (path.starts_with('@')) {
-      throw Error("{} cannot write to the store here", flag)
-          .Help("for a file of that name, say ./{}", Printable(path));
-    }
-    if (path != "-") continue;
-    if (to_standard_output) {
-      throw Error("{} and {} would both write to standard output", *to_standard_output, flag)
-          .Help("give each a file of its own");
-    }
-    to_standard_output = flag;
-  }
-}
-
-std::vector<std::string> NamesOf(const Schema& schema) {
-  std::vector<std::string> names;
-  for (const Field& field : schema) names.push_back(field.name);
-  return names;
-}
-
-std::string RowsWritten(const Target& target, std::string_view noun) {
-  return fmt::format("{} written to {}", FormatCount(target.rows_written(), noun), Printable(target.name()));
 }
 
 }  // namespace tenon::cli

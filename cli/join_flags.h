@@ -28,19 +28,7 @@ struct KeyedOperands {
 enum class KeyIs : uint8_t { kRequired, kOptional };
 KeyedOperands OpenOperands(const Invocation& call, Inputs& inputs, KeyIs key);
 
-// The columns that all occurrences of `flag` list.
-std::vector<std::string> ColumnsFlag(const Invocation& call, std::string_view flag);
-
 // What JoinDefinitionFlags ask for, with no inputs yet.
 plan::JoinRequest JoinDefinition(const Invocation& call);
-
-// Throws Error if two of `flags` and the --rejects flags would share standard output, or if one names a
-// stored relation. OutputFile sees to it that no two share a file.
-void CheckOutputFiles(const Invocation& call, std::vector<std::string_view> flags);
-
-std::vector<std::string> NamesOf(const Schema& schema);
-
-// "3,987 rows written to out.csv".
-std::string RowsWritten(const Target& target, std::string_view noun = "row");
 
 }  // namespace tenon::cli

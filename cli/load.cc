@@ -16,15 +16,10 @@
 namespace tenon::cli {
 namespace {
 
-LoadMode ModeOf(const Invocation& call) {
-  const std::optional<std::string_view> flag = call.OneOf({"--append", "--replace"});
-  return !flag ? LoadMode::kCreate : *flag == "--append" ? LoadMode::kAppend : LoadMode::kReplace;
-}
-
 std::vector<std::string> SourcesOf(const std::vector<std::string>& operands) {
   std::vector<std::string> sources;
   for (const std::string& operand : operands) {
-    if (operand.starts_with('@')) {
+    if (IsStored(operand)) {
       sources.push_back(operand);
     } else {
       for (InputFile& file : ListFiles(operand)) sources.push_back(std::move(file.path));
@@ -48,7 +43,8 @@ bool HasRows(Context& context, const Table& table) {
 
 int RunLoad(const Invocation& call) {
   const Stopwatch stopwatch;
-  LoadSpec spec{.name = RelationName(call.operands()[0]), .mode = ModeOf(call), .force = call.Has("--force")};
+  LoadSpec spec{
+      .name = RelationName(call.operands()[0]), .mode = LoadModeOf(call), .force = call.Has("--force")};
   CheckRelationName(spec.name);
   const std::vector<std::string> operands(call.operands().begin() + 1, call.operands().end());
   Context context(call.settings(), call.Arm());
@@ -58,16 +54,16 @@ int RunLoad(const Invocation& call) {
   const std::shared_ptr<StoreWriter> writer = store.Write();
   const std::optional<Relation> base = spec.mode == LoadMode::kAppend ? store.Find(spec.name) : std::nullopt;
 
-  const std::optional<std::string> key_list = call.Text("--key");
-  if (!key_list && !base) {
+  const bool has_key = call.Has("--key");
+  if (!has_key && !base) {
     throw Error("@{} needs a key", spec.name).Help("name the columns that it will be joined on: --key COLS");
   }
-  const std::vector<std::string> key = key_list ? SplitColumnList(*key_list) : base->KeyNames();
+  const std::vector<std::string> key = has_key ? call.Columns("--key") : base->KeyNames();
   Inputs inputs(call, context);
   const std::vector<DeclaredColumn> types = base ? DeclaredTypesOf(*base) : std::vector<DeclaredColumn>();
   const TablePtr table = inputs.OpenAsOne(operands, key, types).table;
   spec.schema = table->schema();
-  if (key_list) spec.key = ResolveColumns(spec.schema, key, table->name());
+  if (has_key) spec.key = ResolveColumns(spec.schema, key, table->name());
   spec.sources = SourcesOf(operands);
   spec.has_rows = [&](const std::string& source) {
     Inputs alone(call, context);
@@ -104,7 +100,7 @@ Command Load() {
           .operands = {{.name = "NAME", .help = "What to call the relation; other commands know it as @NAME"},
                        {.name = "FILE", .help = "A file, a glob, a folder, - or @NAME", .repeats = true}},
           .groups = {{"Relation",
-                      {{"-k,--key", "COLS", "The columns to sort on: names, or positions from 1"},
+                      {{"-k,--key", "COLS", "The columns to sort on: names, or positions from 1", {}, true},
                        {"--append", "", "Add the rows to the relation, or start it"},
                        {"--replace", "", "Put the rows in the place of the relation, or start it"},
                        {"--force", "", "Append a file even if the relation already holds it"}}},

@@ -16,8 +16,6 @@
 namespace tenon::cli {
 namespace {
 
-constexpr int kFailure = 2;
-
 // A closed standard stream's number would go to the next file opened, and messages would then land in data.
 // What holds its place fails on use, as the closed stream would have.
 void HoldStandardStreams() {

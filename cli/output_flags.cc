@@ -6,6 +6,7 @@
 
 #include "cli/input_flags.h"
 #include "storage/base/error.h"
+#include "storage/base/words.h"
 #include "storage/io/paths.h"
 
 namespace tenon::cli {
@@ -102,6 +103,30 @@ TargetPtr OpenSideOutput(const Invocation& call, const std::string& path, Output
 
 bool OutputIsTerminal(const Invocation& call) {
   return call.Text("--output").value_or("-") == "-" && ::isatty(STDOUT_FILENO) != 0;
+}
+
+void CheckOutputFiles(const Invocation& call, std::vector<std::string_view> flags) {
+  flags.insert(flags.end(), {"--rejects", "--left-rejects", "--right-rejects"});
+  std::optional<std::string_view> to_standard_output;
+  for (const std::string_view flag : flags) {
+    const std::string path = call.Text(flag).value_or(flag == "--output" ? "-" : "");
+    if (path.starts_with('@')) {
+      throw Error("{} cannot write to the store here", flag)
+          .Help("for a file of that name, say ./{}", Printable(path));
+    }
+    if (path != "-") continue;
+    if (to_standard_output) {
+      throw Error("{} and {} would both write to standard output", *to_standard_output, flag)
+          .Help("give each a file of its own");
+    }
+    to_standard_output = flag;
+  }
+}
+
+std::vector<std::string> NamesOf(const Schema& schema) {
+  std::vector<std::string> names;
+  for (const Field& field : schema) names.push_back(field.name);
+  return names;
 }
 
 }  // namespace tenon::cli

@@ -20,6 +20,8 @@ FlagGroup ExportFlags();
 // -o alone, for a command whose output is always JSON lines.
 Flag OutputFileFlag();
 
+std::vector<std::string> NamesOf(const Schema& schema);
+
 // What a command has to write.
 struct OutputRows {
   std::vector<std::string> names;  // of the columns, unfused
@@ -37,5 +39,9 @@ TargetPtr OpenSideOutput(const Invocation& call, const std::string& path, Output
 
 // Whether OpenOutput's rows go to a terminal, where a progress bar would be in their way.
 bool OutputIsTerminal(const Invocation& call);
+
+// Throws Error if two of `flags` and the --rejects flags would share standard output, or if one names a
+// stored relation. OutputFile sees to it that no two share a file.
+void CheckOutputFiles(const Invocation& call, std::vector<std::string_view> flags);
 
 }  // namespace tenon::cli

@@ -48,12 +48,9 @@ pig::Host HostFor(const Invocation& call) {
   const auto run = [&call](Job job, FunctionRef<std::string(Context&)> work) {
     const Stopwatch stopwatch;
     Context context(call.settings(), call.Arm());
-    std::string outcome;
-    {
-      const bool rows_on_terminal = job != Job::kStore && isatty(STDOUT_FILENO) != 0;
-      const ProgressBar bar(context, "running", !call.quiet() && !rows_on_terminal);
-      outcome = work(context);
-    }
+    const bool rows_on_terminal = job != Job::kStore && isatty(STDOUT_FILENO) != 0;
+    const std::string outcome =
+        WithProgress(context, "running", !call.quiet() && !rows_on_terminal, [&] { return work(context); });
     if (!call.quiet() && job != Job::kExplain) PrintSummary(context, outcome, stopwatch.CostOf(context));
   };
   return {run, PrintOut, [](const Error& error) { std::fputs(error.Report().c_str(), stderr); }};

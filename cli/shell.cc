@@ -4,12 +4,14 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cerrno>
 #include <clocale>
 #include <cstdio>
 #include <cstdlib>
 #include <set>
 
+#include "cli/invocation.h"
 #include "exec/functions/functions.h"
 #include "exec/loaders/loaders.h"
 #include "planner/pig/lexer.h"
@@ -170,7 +172,7 @@ class Shell {
       line_ += std::ranges::count(text, '\n');
       text.clear();
     }
-    return failed_ && !editor_ ? 2 : 0;
+    return failed_ && !editor_ ? kFailure : 0;
   }
 
  private:

@@ -12,7 +12,7 @@ RelationStore OpenStore(const Invocation& call) {
 }
 
 std::string RelationName(std::string_view operand) {
-  return std::string(operand.substr(operand.starts_with('@') ? 1 : 0));
+  return std::string(operand.substr(IsStored(operand) ? 1 : 0));
 }
 
 std::vector<std::string> NamedOrAll(const Invocation& call, const RelationStore& store) {
@@ -25,6 +25,11 @@ std::vector<std::string> NamedOrAll(const Invocation& call, const RelationStore&
     if (std::ranges::count(names, name) == 0) names.push_back(std::move(name));
   }
   return names;
+}
+
+LoadMode LoadModeOf(const Invocation& call) {
+  const std::optional<std::string_view> flag = call.OneOf({"--append", "--replace"});
+  return !flag ? LoadMode::kCreate : *flag == "--append" ? LoadMode::kAppend : LoadMode::kReplace;
 }
 
 }  // namespace tenon::cli

@@ -4,7 +4,7 @@
 
 #include <cmath>
 #include <cstdio>
-#include <ctime>
+#include <fstream>
 
 #include "cli/invocation.h"
 #include "storage/base/words.h"
@@ -12,20 +12,20 @@
 namespace tenon::cli {
 namespace {
 
-constexpr int64_t kNanosecondsPerSecond = 1'000'000'000;
-
-int64_t NowNanoseconds() {
-  timespec now{};
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return now.tv_sec * kNanosecondsPerSecond + now.tv_nsec;
+uint64_t PeakMemoryBytes() {
+  // Not getrusage: its figure starts from the size of whichever process forked this one.
+  std::ifstream status("/proc/self/status");
+  for (std::string word; status >> word && word != "VmHWM:";) {
+  }
+  uint64_t kib = 0;
+  status >> kib;
+  return kib * kKiB;
 }
 
 }  // namespace
 
-Stopwatch::Stopwatch() : start_nanoseconds_(NowNanoseconds()) {}
-
 double Stopwatch::seconds() const {
-  return static_cast<double>(NowNanoseconds() - start_nanoseconds_) / kNanosecondsPerSecond;
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
 }
 
 Cost Stopwatch::CostOf(Context& context) const {
@@ -57,6 +57,10 @@ void PrintSummary(Context& context, std::string_view outcome, const Cost& cost) 
                       FormatBytes(cost.peak_memory_bytes),
                       cost.spilled_bytes == 0 ? "nothing" : FormatBytes(cost.spilled_bytes));
   PrintMessage(text);
+}
+
+std::string RowsWritten(const Target& target, std::string_view noun) {
+  return fmt::format("{} written to {}", FormatCount(target.rows_written(), noun), Printable(target.name()));
 }
 
 }  // namespace tenon::cli

@@ -2,11 +2,13 @@
 
 // The part of the closing summary that all commands share.
 
+#include <chrono>
 #include <cstdint>
 #include <string>
 #include <string_view>
 
 #include "exec/runtime/context.h"
+#include "exec/table/target.h"
 
 namespace tenon::cli {
 
@@ -19,13 +21,11 @@ struct Cost {
 // Times a job from its own construction. Make it before opening the inputs.
 class Stopwatch {
  public:
-  Stopwatch();
-
   double seconds() const;
   Cost CostOf(Context& context) const;
 
  private:
-  int64_t start_nanoseconds_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
 std::string FormatSeconds(double seconds);  // 0.04 s; 12.3 s; 4 min 05 s; 2 h 10 min
@@ -38,5 +38,8 @@ void PrintMessage(std::string_view text);
 //   orders.csv: 2 empty rows skipped
 //   3,987 rows written to out.csv in 1.3 s; peak memory 85 MiB, 1.1 GiB spilled
 void PrintSummary(Context& context, std::string_view outcome, const Cost& cost);
+
+// "3,987 rows written to out.csv".
+std::string RowsWritten(const Target& target, std::string_view noun = "row");
 
 }  // namespace tenon::cli

@@ -13,8 +13,6 @@
 namespace tenon::cli {
 namespace {
 
-constexpr int kDamageFound = 2;
-
 void Tell(const Invocation& call, std::string_view line) {
   if (!call.quiet()) fmt::print(stderr, "{}\n", line);
 }
@@ -46,13 +44,12 @@ int RunVerify(const Invocation& call) {
   for (const std::string& name : NamedOrAll(call, store)) {
     try {
       Context context(call.settings(), call.Arm());
-      std::optional<ProgressBar> bar(std::in_place, context, "verifying", !call.quiet());
-      const std::optional<uint64_t> rows = VerifyRelation(context, store, name);
-      bar.reset();
+      const std::optional<uint64_t> rows = WithProgress(context, "verifying", !call.quiet(),
+                                                        [&] { return VerifyRelation(context, store, name); });
       if (rows) PrintOut(fmt::format("@{}: ok, {}\n", name, FormatCount(*rows, "row")));
     } catch (const Error& error) {
       fmt::print(stderr, "{}", error.Report());
-      status = kDamageFound;
+      status = kFailure;
     }
   }
   return status;
@@ -66,9 +63,8 @@ int RunCompact(const Invocation& call) {
   writer->Sweep();
   for (const std::string& name : names) {
     Context context(call.settings(), call.Arm());
-    std::optional<ProgressBar> bar(std::in_place, context, "compacting", !call.quiet());
-    const size_t loads = CompactRelation(context, store, name);
-    bar.reset();
+    const size_t loads = WithProgress(context, "compacting", !call.quiet(),
+                                      [&] { return CompactRelation(context, store, name); });
     Tell(call, loads > 1 ? fmt::format("@{}: {} loads merged into one", name, loads)
                          : fmt::format("@{}: compact already", name));
   }

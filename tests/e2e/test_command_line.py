@@ -137,3 +137,10 @@ def test_a_full_or_closed_standard_output_is_an_error(tenon):
     assert done.returncode == 2
     assert "standard output" in done.stderr
     assert "standard output" in tenon(*ROW, status=2, preexec_fn=lambda: os.close(1)).err
+
+
+def test_a_list_of_columns_may_come_in_parts(tenon):
+    tenon.write("a.csv", "x,y,v\n1,b,p\n1,a,q\n")
+    tenon("load", "a", "a.csv", "--key", "x", "--key", "y")
+    assert tenon("export", "@a", "--select", "v", "--select", "y").lines == ["v,y", "q,a", "p,b"]
+    assert "--select names no column" in tenon("export", "@a", "--select", "", status=2).err

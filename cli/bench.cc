@@ -2,7 +2,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdio>
 
 #include "cli/bench_report.h"
 #include "cli/command.h"
@@ -128,7 +127,7 @@ class Bench {
   }
 
   static bool Relay(const JoinRun& failed) {
-    std::fputs(failed.failure.c_str(), stderr);
+    PrintMessage(failed.failure);
     return false;
   }
 
@@ -140,9 +139,9 @@ class Bench {
     for (const std::string& sizes : call_.Values("--tune")) flags.push_back("--tune=" + sizes);
 
     if (shows_progress_)
-      fmt::print(stderr, "{}, {}: {}\r", FormatBytes(heat.memory_bytes), trial.strategy, step);
+      PrintMessage(fmt::format("{}, {}: {}\r", FormatBytes(heat.memory_bytes), trial.strategy, step));
     JoinRun run = RunJoinProcess(flags, report_.inputs, rows, stop_);
-    if (shows_progress_) std::fputs("\x1b[K", stderr);
+    if (shows_progress_) PrintMessage("\x1b[K");
     return run;
   }
 

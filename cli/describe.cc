@@ -154,7 +154,7 @@ int RunList(const Invocation& call) {
     }
     PrintOut(Aligned(lines, "<>>><"));
   } else if (!call.quiet()) {
-    fmt::print(stderr, "no relations in {}; add one with `tenon load`\n", Printable(call.store()));
+    PrintMessage(fmt::format("no relations in {}; add one with `tenon load`\n", Printable(call.store())));
   }
   return 0;
 }

@@ -6,6 +6,7 @@
 #include <cctype>
 #include <charconv>
 #include <cmath>
+#include <cstdio>
 #include <cstdlib>
 #include <iterator>
 
@@ -189,5 +190,7 @@ Invocation::Invocation(Arguments arguments, Interrupts& interrupts)
       interrupts_(interrupts) {}
 
 void PrintOut(std::string_view text) { File(::dup(STDOUT_FILENO), "standard output").Write(text); }
+
+void PrintMessage(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
 
 }  // namespace tenon::cli

@@ -91,4 +91,7 @@ class Invocation : public Arguments {
 // Writes all of `text` to standard output, unbuffered. Throws OutputClosed, or Error if the disk is full.
 void PrintOut(std::string_view text);
 
+// Writes to standard error. A failure there is not the job's, and is ignored.
+void PrintMessage(std::string_view text);
+
 }  // namespace tenon::cli

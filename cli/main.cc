@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <cstdio>
 #include <new>
 #include <optional>
 
@@ -63,7 +62,7 @@ int Run(std::vector<std::string> words, std::optional<Interrupts>& interrupts) {
 }
 
 int Fail(const Error& error) {
-  std::fputs(error.Report().c_str(), stderr);
+  PrintMessage(error.Report());
   return kFailure;
 }
 

@@ -7,10 +7,10 @@
 #include <algorithm>
 #include <cmath>
 #include <condition_variable>
-#include <cstdio>
 #include <cstdlib>
 #include <thread>
 
+#include "cli/invocation.h"
 #include "cli/summary.h"
 #include "storage/base/words.h"
 
@@ -60,7 +60,7 @@ class ProgressBar::Painter {
 
   // Unless the job has been sent to the background, where the terminal is someone else's.
   static void Paint(const std::string& line) {
-    if (tcgetpgrp(STDERR_FILENO) == getpgrp()) std::fputs(("\r" + line + "\x1b[K").c_str(), stderr);
+    if (tcgetpgrp(STDERR_FILENO) == getpgrp()) PrintMessage("\r" + line + "\x1b[K");
   }
 
   // The work of a job is to read its inputs, and then whatever it has spilled.

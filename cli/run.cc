@@ -1,7 +1,5 @@
 #include <unistd.h>
 
-#include <cstdio>
-
 #include "cli/command.h"
 #include "cli/progress.h"
 #include "cli/shell.h"
@@ -53,7 +51,7 @@ pig::Host HostFor(const Invocation& call) {
         WithProgress(context, "running", !call.quiet() && !rows_on_terminal, [&] { return work(context); });
     if (!call.quiet() && job != Job::kExplain) PrintSummary(context, outcome, stopwatch.CostOf(context));
   };
-  return {run, PrintOut, [](const Error& error) { std::fputs(error.Report().c_str(), stderr); }};
+  return {run, PrintOut, [](const Error& error) { PrintMessage(error.Report()); }};
 }
 
 // Pig's two files beside the script; or, for a script that is no file, the second on standard output.
@@ -68,7 +66,7 @@ void DryRun(const Invocation& call, pig::Session& session, const pig::ScriptPtr&
     OutputFile file(script->name() + suffix);
     file.Write(text);
     file.Commit();
-    if (!call.quiet()) fmt::print(stderr, "wrote {}\n", Printable(script->name() + suffix));
+    if (!call.quiet()) PrintMessage(fmt::format("wrote {}\n", Printable(script->name() + suffix)));
   }
 }
 
@@ -97,7 +95,8 @@ int RunPig(const Invocation& call) {
     return 0;
   }
   session.RunScript(script);
-  if (mode == Mode::kCheck && !call.quiet()) fmt::print(stderr, "{} syntax OK\n", Printable(script->name()));
+  if (mode == Mode::kCheck && !call.quiet())
+    PrintMessage(fmt::format("{} syntax OK\n", Printable(script->name())));
   return 0;
 }
 

@@ -88,7 +88,7 @@ class LineEditor {
       return Got::kLine;
     }
     const Got got = count < 0 && errno == EINTR ? Got::kInterrupted : Got::kEnd;
-    std::fputs("\n", stderr);
+    PrintMessage("\n");
     return got;
   }
 
@@ -126,7 +126,7 @@ class LineEditor {
     }
     std::string list;
     for (const std::string& word : words) list += word + "  ";
-    std::fputs(("\n" + list + "\n").c_str(), stderr);
+    PrintMessage("\n" + list + "\n");
     return CC_REDISPLAY;
   }
 
@@ -153,7 +153,7 @@ class Shell {
   }
 
   int Run() {
-    if (editor_) std::fputs("Pig Latin on tenon. Type 'help' for a summary, and 'quit' to leave.\n", stderr);
+    if (editor_) PrintMessage("Pig Latin on tenon. Type 'help' for a summary, and 'quit' to leave.\n");
     std::string text;
     for (Got got = Got::kLine; got != Got::kEnd && !session_.has_quit();) {
       const size_t before = text.size();
@@ -185,7 +185,7 @@ class Shell {
       }
     } catch (const Cancelled&) {
       if (!editor_) throw;
-      std::fputs("\ninterrupted\n", stderr);
+      PrintMessage("\ninterrupted\n");
     }
   }
 
@@ -193,7 +193,7 @@ class Shell {
     try {
       action();
     } catch (const Error& error) {
-      std::fputs(error.Report().c_str(), stderr);
+      PrintMessage(error.Report());
       failed_ = true;
     }
   }

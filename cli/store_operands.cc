@@ -8,7 +8,7 @@
 namespace tenon::cli {
 
 RelationStore OpenStore(const Invocation& call) {
-  return RelationStore(call.store(), [](std::string_view line) { fmt::print(stderr, "{}\n", line); });
+  return RelationStore(call.store(), [](std::string_view line) { PrintMessage(fmt::format("{}\n", line)); });
 }
 
 std::string RelationName(std::string_view operand) {

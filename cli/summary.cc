@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <cmath>
-#include <cstdio>
 #include <fstream>
 
 #include "cli/invocation.h"
@@ -39,8 +38,6 @@ std::string FormatSeconds(double seconds) {
   if (whole < 3600) return fmt::format("{} min {:02} s", whole / 60, whole % 60);
   return fmt::format("{} h {:02} min", whole / 3600, whole / 60 % 60);
 }
-
-void PrintMessage(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
 
 void PrintSummary(Context& context, std::string_view outcome, const Cost& cost) {
   std::string text;

@@ -30,9 +30,6 @@ class Stopwatch {
 
 std::string FormatSeconds(double seconds);  // 0.04 s; 12.3 s; 4 min 05 s; 2 h 10 min
 
-// Writes to standard error. A failure there is not the job's, and is ignored.
-void PrintMessage(std::string_view text);
-
 // Prints on standard error a line for each entry of the context's tally, and then `outcome` and the cost:
 //
 //   orders.csv: 2 empty rows skipped

@@ -14,7 +14,7 @@ namespace tenon::cli {
 namespace {
 
 void Tell(const Invocation& call, std::string_view line) {
-  if (!call.quiet()) fmt::print(stderr, "{}\n", line);
+  if (!call.quiet()) PrintMessage(fmt::format("{}\n", line));
 }
 
 void RequireStore(const RelationStore& store) {
@@ -48,7 +48,7 @@ int RunVerify(const Invocation& call) {
                                                         [&] { return VerifyRelation(context, store, name); });
       if (rows) PrintOut(fmt::format("@{}: ok, {}\n", name, FormatCount(*rows, "row")));
     } catch (const Error& error) {
-      fmt::print(stderr, "{}", error.Report());
+      PrintMessage(error.Report());
       status = kFailure;
     }
   }

@@ -144,3 +144,12 @@ def test_a_list_of_columns_may_come_in_parts(tenon):
     tenon("load", "a", "a.csv", "--key", "x", "--key", "y")
     assert tenon("export", "@a", "--select", "v", "--select", "y").lines == ["v,y", "q,a", "p,b"]
     assert "--select names no column" in tenon("export", "@a", "--select", "", status=2).err
+
+
+@pytest.mark.parametrize(
+    "words", [["drop", "@a"], ["compact"], ["list", "--store", "none"], ["-c", "-e", "A = LOAD 'a.csv';"]]
+)
+def test_a_message_that_cannot_be_written_fails_no_command(tenon, words):
+    tenon("load", "a", tenon.write("a.csv", "k\n1\n"), "--key", "k")
+    with open("/dev/full", "w") as full:
+        assert subprocess.run([PROGRAM, *words], cwd=tenon.folder, stderr=full, check=False).returncode == 0

@@ -8,6 +8,7 @@
 #include "cli/input_flags.h"
 #include "cli/join_flags.h"
 #include "cli/machine.h"
+#include "cli/store_operands.h"
 #include "exec/join/join.h"
 #include "storage/base/error.h"
 #include "storage/base/words.h"
@@ -40,7 +41,8 @@ std::vector<std::string> ForwardedFlags(const Invocation& call) {
 std::vector<std::string> InputFiles(const Invocation& call) {
   std::vector<std::string> paths;
   for (const std::string& input : call.operands()) {
-    for (InputFile& file : ListFiles(input.starts_with('@') ? call.store() : input)) {
+    if (IsStored(input)) OpenStore(call).Get(RelationName(input));  // names the relation if there is no store
+    for (InputFile& file : ListFiles(IsStored(input) ? call.store() : input)) {
       if (!file.bytes || file.path == "-") {
         throw Error("bench reads its inputs many times, and '{}' can be read only once", Printable(input))
             .Help("save it to a file, or load it into the store");
@@ -155,6 +157,7 @@ class Bench {
 
 int RunBench(const Invocation& call) {
   call.OneOf({"--memory", "--limits"});
+  KeepReportsOffInputs(call, call.operands(), {"--output", "--html"});
   Bench bench(call);
   // Opened first, so that a bad name does not waste the runs.
   const std::string path = call.Text("--output").value_or("-");

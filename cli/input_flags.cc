@@ -48,19 +48,11 @@ bool Reads(const std::string& operand, const std::string& path) {
   });
 }
 
-// Standard input can be read once. Rows may take the place of an input, but a report on them must not.
 void CheckOperands(const Invocation& call, const std::vector<std::string>& operands) {
   if (std::ranges::count(operands, "-") > 1) {
     throw Error("standard input ('-') can be only one of the inputs").Help("save it to a file first");
   }
-  for (const std::string_view flag : {"--rejects", "--left-rejects", "--right-rejects", "--stats"}) {
-    const std::optional<std::string> path = call.Takes(flag) ? call.Text(flag) : std::nullopt;
-    if (path &&
-        std::ranges::any_of(operands, [&](const std::string& input) { return Reads(input, *path); })) {
-      throw Error("{} would replace the input '{}'", flag, Printable(*path))
-          .Help("give it a file of its own");
-    }
-  }
+  KeepReportsOffInputs(call, operands, {"--rejects", "--left-rejects", "--right-rejects", "--stats"});
 }
 
 void Declare(Schema& schema, const std::string& input, const std::vector<DeclaredColumn>& types) {
@@ -123,6 +115,18 @@ char ParseDelimiter(std::string_view text, std::string_view flag) {
         .Help("write it as ';', as a name such as tab, or as a code such as '\\x01'");
   }
   return static_cast<char>(code);
+}
+
+void KeepReportsOffInputs(const Invocation& call, const std::vector<std::string>& operands,
+                          std::initializer_list<std::string_view> flags) {
+  for (const std::string_view flag : flags) {
+    const std::optional<std::string> path = call.Takes(flag) ? call.Text(flag) : std::nullopt;
+    if (path &&
+        std::ranges::any_of(operands, [&](const std::string& input) { return Reads(input, *path); })) {
+      throw Error("{} would replace the input '{}'", flag, Printable(*path))
+          .Help("give it a file of its own");
+    }
+  }
 }
 
 // The flags that apply to one input: those of its side, and else the shared ones.

@@ -26,6 +26,11 @@ FlagGroup SidedInputFlags();
 // The character that `text`, the value of `flag`, stands for: itself, or "\t", "tab", "comma" and the like.
 char ParseDelimiter(std::string_view text, std::string_view flag);
 
+// Rows may take the place of an input, but a report on them must not. Throws Error if any of `flags` names a
+// file that `operands` stand for. Inputs does this for --rejects and --stats.
+void KeepReportsOffInputs(const Invocation& call, const std::vector<std::string>& operands,
+                          std::initializer_list<std::string_view> flags);
+
 struct Input {
   TablePtr table;
   char delimiter = ',';

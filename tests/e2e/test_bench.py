@@ -86,3 +86,15 @@ def test_a_join_that_fails_is_reported_as_join_reports_it(tenon, shop):
 def test_a_pipe_is_refused(tenon, shop, pipe):
     os.mkfifo(tenon.folder / "fifo")
     assert "can be read only once" in tenon("bench", pipe, "orders.csv", "--on", "order_id", status=2).err
+
+
+@pytest.mark.parametrize("flag", ["-o", "--html"])
+def test_a_report_does_not_replace_an_input(tenon, flag):
+    path = tenon.write("a.csv", "k\n1\n")
+    assert "would replace the input" in tenon("bench", "a.csv", "a.csv", "--on", "k", flag, "./a.csv", status=2).err
+    assert path.read_text() == "k\n1\n"
+
+
+def test_a_missing_store_is_reported_as_join_reports_it(tenon):
+    words = ["@a", "@b", "--on", "k"]
+    assert tenon("bench", *words, status=2).err == tenon("join", *words, status=2).err

@@ -8,6 +8,7 @@
 #include "cli/input_flags.h"
 #include "cli/join_flags.h"
 #include "cli/machine.h"
+#include "cli/output_flags.h"
 #include "cli/store_operands.h"
 #include "exec/join/join.h"
 #include "storage/base/error.h"
@@ -157,6 +158,7 @@ class Bench {
 
 int RunBench(const Invocation& call) {
   call.OneOf({"--memory", "--limits"});
+  CheckOutputFiles(call, {"--output", "--html"});
   KeepReportsOffInputs(call, call.operands(), {"--output", "--html"});
   Bench bench(call);
   // Opened first, so that a bad name does not waste the runs.

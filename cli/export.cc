@@ -24,6 +24,7 @@ FlagGroup ColumnFlags() {
 // Writes the table's rows in its own order, as the flags say, and says how many were `verb`.
 void WriteRows(const Invocation& call, const TablePtr& table, std::string_view verb,
                const Stopwatch& stopwatch) {
+  CheckOutputFiles(call, {"--output"});
   plan::NodePtr rows = std::make_shared<plan::Scan>(table);
   if (call.Has("--select"))
     rows = plan::Pick(rows, ResolveColumns(table->schema(), call.Columns("--select"), table->name()));

@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "cli/input_flags.h"
+#include "cli/output_flags.h"
 #include "cli/progress.h"
 #include "cli/store_operands.h"
 #include "cli/summary.h"
@@ -46,6 +47,7 @@ int RunLoad(const Invocation& call) {
   LoadSpec spec{
       .name = RelationName(call.operands()[0]), .mode = LoadModeOf(call), .force = call.Has("--force")};
   CheckRelationName(spec.name);
+  CheckOutputFiles(call, {});
   const std::vector<std::string> operands(call.operands().begin() + 1, call.operands().end());
   Context context(call.settings(), call.Arm());
 

@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "cli/input_flags.h"
+#include "cli/store_operands.h"
 #include "storage/base/error.h"
 #include "storage/base/words.h"
 #include "storage/io/paths.h"
@@ -109,8 +110,9 @@ void CheckOutputFiles(const Invocation& call, std::vector<std::string_view> flag
   flags.insert(flags.end(), {"--rejects", "--left-rejects", "--right-rejects"});
   std::optional<std::string_view> to_standard_output;
   for (const std::string_view flag : flags) {
+    if (!call.Takes(flag)) continue;
     const std::string path = call.Text(flag).value_or(flag == "--output" ? "-" : "");
-    if (path.starts_with('@')) {
+    if (IsStored(path)) {
       throw Error("{} cannot write to the store here", flag)
           .Help("for a file of that name, say ./{}", Printable(path));
     }

@@ -229,3 +229,19 @@ def test_a_name_with_a_leading_space_does_not_change_how_values_read_back(tenon)
     tenon.write("a.csv", 'id," v"\n1, x\n')
     tenon("join", "a.csv", "a.csv", "--on", "id", "--semi", "-o", "b.csv")
     assert tenon("join", "b.csv", "b.csv", "--on", "id", "--semi").lines == ['id," v"', "1, x"]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["export", "@a", "-o"],
+        ["get", "@a", "1", "-o"],
+        ["diff", "a.csv", "b.csv", "-o"],
+        ["load", "b", "b.csv", "--key", "id", "--rejects"],
+        ["bench", "a.csv", "b.csv", "--on", "id", "--html"],
+    ],
+)
+def test_a_relation_is_not_taken_for_the_name_of_a_file(tenon, words):
+    tenon("load", "a", "a.csv", "--key", "id")
+    assert "say ./@copy" in tenon(*words, "@copy", status=2).err
+    assert not (tenon.folder / "@copy").exists()

@@ -162,7 +162,7 @@ int RunBench(const Invocation& call) {
   KeepReportsOffInputs(call, call.operands(), {"--output", "--html"});
   Bench bench(call);
   // Opened first, so that a bad name does not waste the runs.
-  const std::string path = call.Text("--output").value_or("-");
+  const std::string path = OutputPath(call);
   OutputFile out(path);
   std::optional<OutputFile> page;
   if (const auto page_path = call.Text("--html")) page.emplace(*page_path);

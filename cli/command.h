@@ -83,6 +83,9 @@ struct Command {
   // Whether these arguments start a shell, in which Ctrl-C ends a statement and not the process.
   bool (*is_shell)(const Arguments& arguments) = nullptr;
 
+  // Where these arguments send the result: a path, @NAME or "-". If null, it is -o or standard output.
+  std::string (*destination)(const Arguments& arguments) = nullptr;
+
   // `groups`, then the common flags.
   std::vector<FlagGroup> AllGroups() const;
 };

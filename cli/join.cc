@@ -18,7 +18,7 @@ namespace {
 
 // The relation that -o names, without its '@'.
 std::optional<std::string> StoredOutput(const Invocation& call) {
-  const std::string output = call.Text("--output").value_or("");
+  const std::string output = OutputPath(call);
   return IsStored(output) ? std::optional(RelationName(output)) : std::nullopt;
 }
 
@@ -151,6 +151,10 @@ int RunJoin(const Invocation& call) {
   return 0;
 }
 
+std::string Destination(const Arguments& arguments) {
+  return arguments.Has("--explain") || arguments.Has("--dry-run") ? "-" : OutputPath(arguments);
+}
+
 Command Join() {
   std::vector<std::string> strategies;
   for (const JoinStrategy strategy : kJoinStrategies) strategies.emplace_back(Name(strategy));
@@ -192,7 +196,8 @@ Command Join() {
                     "tenon join a.csv b.tsv.gz --left-on id --right-on code --numeric"},
                    {"Join two stored relations in 256 MiB",
                     "tenon join @items @orders --on order_id --memory 256M -o out.csv"}},
-      .run = RunJoin};
+      .run = RunJoin,
+      .destination = Destination};
 }
 
 const Registration kJoin(Join);

@@ -89,6 +89,8 @@ int RunLoad(const Invocation& call) {
   return 0;
 }
 
+std::string Destination(const Arguments& arguments) { return "@" + RelationName(arguments.operands()[0]); }
+
 Command Load() {
   return {.name = "load",
           .section = Section::kStore,
@@ -110,7 +112,8 @@ Command Load() {
           .examples = {{"Store a table", "tenon load orders orders.csv --key order_id --types quantity:int"},
                        {"Add a day's file", "tenon load orders today.csv --append"},
                        {"Key a relation anew", "tenon load by_customer @orders --key customer_id"}},
-          .run = RunLoad};
+          .run = RunLoad,
+          .destination = Destination};
 }
 
 const Registration kLoad(Load);

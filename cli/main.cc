@@ -8,6 +8,7 @@
 
 #include "cli/command_help.h"
 #include "cli/command_line.h"
+#include "cli/output_flags.h"
 #include "storage/base/error.h"
 #include "storage/base/words.h"
 #include "storage/data/buffer.h"
@@ -32,8 +33,8 @@ void RaiseOpenFileLimit() {
 }
 
 // Only the reader of the result may end a job early. If another does, status 0 would hide a missing file.
-void RequireResultWasPiped(const Invocation& call) {
-  const std::string path = call.Takes("--output") ? call.Text("--output").value_or("-") : "-";
+void RequireResultWasPiped(const Command& command, const Invocation& call) {
+  const std::string path = command.destination != nullptr ? command.destination(call) : OutputPath(call);
   struct stat status{};
   if (path == "-" || (::stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode))) return;
   throw Error("the reader of another output went away, so '{}' was not written", Printable(path))
@@ -56,7 +57,7 @@ int Run(std::vector<std::string> words, std::optional<Interrupts>& interrupts) {
   try {
     return command->run(call);
   } catch (const OutputClosed&) {
-    RequireResultWasPiped(call);
+    RequireResultWasPiped(*command, call);
     throw;
   }
 }

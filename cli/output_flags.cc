@@ -87,8 +87,12 @@ FlagGroup ExportFlags() {
 
 Flag OutputFileFlag() { return {"-o,--output", "FILE", "Write to FILE; .gz and .zst compress it"}; }
 
+std::string OutputPath(const Arguments& arguments) {
+  return arguments.Takes("--output") ? arguments.Text("--output").value_or("-") : "-";
+}
+
 TargetPtr OpenOutput(const Invocation& call, OutputRows rows) {
-  const std::string path = call.Text("--output").value_or("-");
+  const std::string path = OutputPath(call);
   if (!call.Takes("--format")) {
     RefuseOtherFormats(path);
     return Open(call, path, "jsonl", std::move(rows));
@@ -103,7 +107,7 @@ TargetPtr OpenSideOutput(const Invocation& call, const std::string& path, Output
 }
 
 bool OutputIsTerminal(const Invocation& call) {
-  return call.Text("--output").value_or("-") == "-" && ::isatty(STDOUT_FILENO) != 0;
+  return OutputPath(call) == "-" && ::isatty(STDOUT_FILENO) != 0;
 }
 
 void CheckOutputFiles(const Invocation& call, std::vector<std::string_view> flags) {

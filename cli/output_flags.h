@@ -30,6 +30,9 @@ struct OutputRows {
   std::vector<std::pair<std::string, Colour>> row_colours;  // as in FileOutput; dropped under $NO_COLOR
 };
 
+// The value of -o, or "-" for standard output.
+std::string OutputPath(const Arguments& arguments);
+
 // The target for -o, or for standard output, where a terminal gets an aligned table. If the command has no
 // --format, the rows are JSON lines.
 TargetPtr OpenOutput(const Invocation& call, OutputRows rows);

@@ -221,8 +221,12 @@ def test_a_closed_pipe_is_an_error_only_if_it_costs_the_result(tenon):
     assert tenon(*JOIN, "-o", pipe, "--stats", "s.json", pass_fds=[writer]).err == ""
     for flag in ("--left-unmatched", "--stats", "--rejects"):
         assert "'out.csv' was not written" in tenon(*JOIN, "-o", "out.csv", flag, pipe, status=2, pass_fds=[writer]).err
-    os.close(writer)
+    rehearsal = [PROGRAM, *JOIN, "-o", "out.csv", "--dry-run"]
+    assert subprocess.run(rehearsal, cwd=tenon.folder, stdout=writer, check=False).returncode == 0
     assert sorted(os.listdir(tenon.folder)) == ["a.csv", "b.csv"]
+    load = ["load", "a", "a.csv", "--key", "id", "--rejects", pipe]
+    assert "'@a' was not written" in tenon(*load, status=2, pass_fds=[writer]).err
+    os.close(writer)
 
 
 def test_a_name_with_a_leading_space_does_not_change_how_values_read_back(tenon):

@@ -198,9 +198,10 @@ class Inputs::SideFlags {
   std::string side_;
 };
 
-Inputs::Inputs(const Invocation& call, Context& context)
+Inputs::Inputs(const Invocation& call, Context& context, Rejected rejected)
     : call_(call),
       context_(context),
+      rejected_(rejected),
       shared_types_(TypesOf(call, "--types")),
       shared_type_used_(shared_types_.size()) {}
 
@@ -270,7 +271,9 @@ Input Inputs::Open(const std::vector<std::string>& operands, const SideFlags& fl
   }
   DeclareTypes(text.schema, text.name, flags);
   if (const std::optional<std::string> path = flags.Text("--rejects")) {
-    text.reject = [file = Rejects(*path)](const RejectedRow& row) { file->Add(row); };
+    text.reject = [file = rejected_ == Rejected::kKept ? Rejects(*path) : nullptr](const RejectedRow& row) {
+      if (file) file->Add(row);
+    };
   }
   const char delimiter = text.dialect.delimiter;
   return {MakeTextTable(std::move(text)), delimiter, flags.header()};

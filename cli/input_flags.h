@@ -40,7 +40,10 @@ struct Input {
 // Opens a command's inputs. `call` and `context` must outlive it and its tables.
 class Inputs {
  public:
-  Inputs(const Invocation& call, Context& context);
+  // What becomes of the rows that --rejects sets aside. A second look at an input drops them.
+  enum class Rejected : uint8_t { kKept, kDropped };
+
+  Inputs(const Invocation& call, Context& context, Rejected rejected = Rejected::kKept);
 
   // Every operand in order: each a file, a glob, a folder, a pipe, "-" or @NAME. The first input's key is
   // `left_key` and the others' is `right_key`. A key is names or positions, as for ResolveColumns, and may be
@@ -68,6 +71,7 @@ class Inputs {
 
   const Invocation& call_;
   Context& context_;
+  Rejected rejected_;
   size_t columns_ = 0;                        // of all inputs so far
   std::vector<DeclaredColumn> shared_types_;  // each need name a column of only one input
   Schema text_columns_;                       // of all inputs so far that are files

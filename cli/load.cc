@@ -49,7 +49,8 @@ int RunLoad(const Invocation& call) {
   CheckRelationName(spec.name);
   CheckOutputFiles(call, {});
   const std::vector<std::string> operands(call.operands().begin() + 1, call.operands().end());
-  Context context(call.settings(), call.Arm());
+  const std::stop_token stop = call.Arm();
+  Context context(call.settings(), stop);
 
   // Locked before anything is read, since the rows may come from the relation that they replace.
   RelationStore store = OpenStore(call);
@@ -68,8 +69,10 @@ int RunLoad(const Invocation& call) {
   if (has_key) spec.key = ResolveColumns(spec.schema, key, table->name());
   spec.sources = SourcesOf(operands);
   spec.has_rows = [&](const std::string& source) {
-    Inputs alone(call, context);
-    return HasRows(context, *alone.OpenAsOne({source}, key, types).table);
+    // A job of its own, so that what it skips is not counted twice in the summary.
+    Context glance(call.settings(), stop);
+    Inputs alone(call, glance, Inputs::Rejected::kDropped);
+    return HasRows(glance, *alone.OpenAsOne({source}, key, types).table);
   };
 
   const plan::Output output{std::make_shared<plan::Scan>(table), MakeLoadTarget(store, std::move(spec))};

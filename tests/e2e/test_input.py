@@ -344,3 +344,13 @@ def test_a_report_does_not_replace_an_input(tenon, read, flag, name):
     part = tenon.write("parts/a.csv", CLEAN)
     mentions(read(None, flag, "parts/a.csv", name=name, status=2), "would replace the input")
     assert part.read_text() == CLEAN
+
+
+def test_an_append_with_rejects_tells_a_repeated_file_from_another_with_no_rows(tenon):
+    for name, rows in (("full.csv", "1,a\n"), ("monday.csv", "ragged\n"), ("tuesday.csv", "ragged\n")):
+        tenon.write(name, "Title\nid,v\n" + rows)
+    flags = ["--key", "id", "--append", "--rejects", "bad.csv"]
+    tenon("load", "r", "full.csv", "monday.csv", *flags)
+    mentions(tenon("load", "r", "full.csv", *flags, status=2), "already holds this file")
+    mentions(tenon("load", "r", "tuesday.csv", *flags), "tuesday.csv: 1 line above the header")
+    assert (tenon.folder / "bad.csv").read_text().count("ragged") == 1

@@ -15,6 +15,7 @@
 #include "storage/base/words.h"
 #include "storage/io/output_file.h"
 #include "storage/io/paths.h"
+#include "storage/store/relation.h"
 
 namespace tenon::cli {
 namespace {

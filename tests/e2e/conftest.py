@@ -8,6 +8,8 @@ import pytest
 
 PROGRAM = os.path.abspath(os.environ["TENON"])
 
+STRATEGIES = ["auto", "merge", "replicated", "hash", "skewed"]
+
 # Sizes so small that a few rows take every spilling and batch-boundary path.
 TINY = ["--tune", "batch_rows=1,operator_bytes=1,text_block_bytes=16,spill_block_bytes=64,inline_bag_bytes=16"]
 

@@ -3,8 +3,8 @@ import os
 from html.parser import HTMLParser
 
 import pytest
+from conftest import STRATEGIES
 
-STRATEGIES = ["auto", "merge", "replicated", "hash", "skewed"]
 ONCE = ["--repeats", 1]
 
 

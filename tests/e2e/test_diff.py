@@ -3,14 +3,11 @@
 import csv
 import io
 import json
-import os
-import pty
 import random
-import subprocess
 from collections import Counter
 
 import pytest
-from conftest import PROGRAM, TINY
+from conftest import TINY
 
 
 @pytest.fixture
@@ -182,17 +179,3 @@ def test_large_keys_and_large_rows_stay_within_the_memory_limit(tenon, keys, row
 )
 def test_flags_that_do_not_fit_are_refused(diff, flags, message):
     assert message in diff(OLD, NEW, *flags, status=2).err
-
-
-def test_a_terminal_gets_colour(tenon):
-    tenon.write("old.csv", OLD)
-    tenon.write("new.csv", NEW)
-    ours, theirs = pty.openpty()
-    line = [PROGRAM, "diff", "old.csv", "new.csv", "--on", "id", "-q"]
-    environment = {name: value for name, value in os.environ.items() if name != "NO_COLOR"} | {"TERM": "xterm"}
-    assert subprocess.run(line, cwd=tenon.folder, stdout=theirs, env=environment, check=False).returncode == 1
-    os.close(theirs)
-    shown = os.read(ours, 4096).decode()
-    os.close(ours)
-    assert "\x1b[32madded" in shown
-    assert "\x1b[31mremoved" in shown

@@ -8,9 +8,8 @@ import random
 from collections import Counter
 
 import pytest
-from conftest import TINY
+from conftest import STRATEGIES, TINY
 
-STRATEGIES = ["auto", "merge", "replicated", "hash", "skewed"]
 KINDS = ["inner", "left", "right", "full", "semi", "anti"]
 
 

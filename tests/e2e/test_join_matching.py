@@ -7,9 +7,7 @@ from collections import Counter
 from fractions import Fraction
 
 import pytest
-from conftest import TINY
-
-STRATEGIES = ["auto", "merge", "replicated", "hash", "skewed"]
+from conftest import STRATEGIES, TINY
 
 
 def write_keys(tenon, name, keys, column="v"):

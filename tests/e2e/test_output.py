@@ -201,10 +201,10 @@ def test_a_late_wide_value_is_not_cut(tenon):
 
 
 def test_colour_is_for_terminals_that_want_it(tenon):
-    tenon.write("new.csv", "id,name\n1,Zoë\n2,\n3,Al\n")
+    tenon.write("new.csv", "id,name\n1,Zoë\n3,Al\n")
     diff = ["diff", "a.csv", "new.csv", "--on", "id"]
-    assert on_terminal(tenon, *diff)[2] == "\x1b[32madded    3  Al\x1b[0m"
-    assert on_terminal(tenon, *diff, NO_COLOR="1")[2] == "added    3  Al"
+    assert on_terminal(tenon, *diff)[2:] == ["\x1b[31mremoved   2\x1b[0m", "\x1b[32madded     3  Al\x1b[0m"]
+    assert on_terminal(tenon, *diff, NO_COLOR="1")[2:] == ["removed   2", "added     3  Al"]
 
 
 @pytest.mark.parametrize("name", ["out.csv", "out.csv.zst"])

@@ -2,8 +2,11 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstdlib>
 #include <utility>
@@ -75,12 +78,16 @@ void File::Write(std::string_view bytes) const {
   }
 }
 
-void File::WriteAt(uint64_t offset, std::string_view bytes) const {
-  while (!bytes.empty()) {
+void File::WriteAt(uint64_t offset, std::string_view bytes, std::string_view more_bytes) const {
+  while (!bytes.empty() || !more_bytes.empty()) {
+    const std::array parts = {iovec{const_cast<char*>(bytes.data()), bytes.size()},
+                              iovec{const_cast<char*>(more_bytes.data()), more_bytes.size()}};
     const ssize_t put =
-        TEMP_FAILURE_RETRY(::pwrite(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(offset)));
+        TEMP_FAILURE_RETRY(::pwritev(descriptor_, parts.data(), parts.size(), static_cast<off_t>(offset)));
     if (put < 0) FailWrite();
-    bytes.remove_prefix(static_cast<size_t>(put));
+    const size_t of_first = std::min(static_cast<size_t>(put), bytes.size());
+    bytes.remove_prefix(of_first);
+    more_bytes.remove_prefix(static_cast<size_t>(put) - of_first);
     offset += static_cast<uint64_t>(put);
   }
 }

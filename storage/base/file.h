@@ -36,9 +36,9 @@ class File {
   // Fills `into` unless the file ends first, and returns the bytes read.
   size_t ReadAt(uint64_t offset, std::span<char> into) const;
 
-  // Write all of `bytes`. A pipe with no reader throws OutputClosed.
+  // Write all that they are given. A pipe with no reader throws OutputClosed.
   void Write(std::string_view bytes) const;
-  void WriteAt(uint64_t offset, std::string_view bytes) const;
+  void WriteAt(uint64_t offset, std::string_view bytes, std::string_view more_bytes = {}) const;
 
   // Asks the kernel to start reading a range that will be wanted soon.
   void Prefetch(uint64_t offset, uint64_t bytes) const;

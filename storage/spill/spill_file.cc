@@ -1,11 +1,9 @@
 #include "storage/spill/spill_file.h"
 
 #include <sys/statvfs.h>
-#include <sys/uio.h>
 #include <unistd.h>
 #include <zstd.h>
 
-#include <algorithm>
 #include <array>
 #include <chrono>
 
@@ -40,9 +38,10 @@ bool Decompress(std::string_view stored, std::span<char> into) {
 constexpr size_t kStrideBytes = 64 * kKiB;
 constexpr size_t kMostPadding = 2 * kKiB;
 
-size_t PaddingFor(size_t bytes) {
+std::string_view PaddingFor(size_t bytes) {
+  static constexpr std::array<char, kMostPadding> kZeros{};
   const size_t padding = (0 - bytes) % kStrideBytes;
-  return padding <= kMostPadding ? padding : 0;
+  return {kZeros.data(), padding <= kMostPadding ? padding : 0};
 }
 
 uint64_t Allot(std::atomic<uint64_t>& end, size_t bytes) {
@@ -53,15 +52,6 @@ uint64_t Allot(std::atomic<uint64_t>& end, size_t bytes) {
   while (!end.compare_exchange_weak(from, start_at(from) + bytes)) {
   }
   return start_at(from);
-}
-
-void WritePadded(const File& file, uint64_t offset, std::string_view bytes) {
-  static std::array<char, kMostPadding> zeros;
-  const std::array<iovec, 2> parts = {
-      {{const_cast<char*>(bytes.data()), bytes.size()}, {zeros.data(), PaddingFor(bytes.size())}}};
-  const ssize_t put = ::pwritev(file.descriptor(), parts.data(), parts.size(), static_cast<off_t>(offset));
-  const size_t done = std::min(static_cast<size_t>(std::max<ssize_t>(put, 0)), bytes.size());
-  file.WriteAt(offset + done, bytes.substr(done));  // the rest, or the error
 }
 
 uint64_t FreeBytes(const File& file) {
@@ -94,12 +84,12 @@ BlockRef SpillFile::Append(std::string_view block) {
   if (area_.stop_.stop_requested()) throw Cancelled();
   // A block that is one huge row is not worth the memory of a second copy.
   const std::string_view stored = area_.compressing() && block.size() <= kMiB ? Compress(block) : block;
-  const BlockRef ref{Allot(end_, stored.size() + PaddingFor(stored.size())),
-                     static_cast<uint32_t>(stored.size()), static_cast<uint32_t>(block.size()),
-                     Checksum(stored)};
+  const std::string_view padding = PaddingFor(stored.size());
+  const BlockRef ref{Allot(end_, stored.size() + padding.size()), static_cast<uint32_t>(stored.size()),
+                     static_cast<uint32_t>(block.size()), Checksum(stored)};
   const auto start = std::chrono::steady_clock::now();
   try {
-    WritePadded(Opened(), ref.offset, stored);
+    Opened().WriteAt(ref.offset, stored, padding);
   } catch (Error& error) {
     throw std::move(error).Help(
         "this job spills to that folder: make room there, choose another with --temp-dir, or raise --memory");

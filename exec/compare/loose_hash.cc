@@ -11,34 +11,40 @@ namespace {
 constexpr uint64_t kEachByte = 0x0101010101010101;
 constexpr size_t kCachedLetters = 2048;
 
-// What --trim or --numeric could take off either end of a key.
-constexpr std::array<bool, 256> kIsPadding = [] {
-  std::array<bool, 256> padding{};
-  for (const char c : std::string_view(" \t\n\v\f\r0.+-")) padding[static_cast<uint8_t>(c)] = true;
-  return padding;
-}();
+// Takes in whatever --trim or --numeric could take off either end of a key.
+constexpr char kLastPadding = '0';
 
-uint64_t Mix(uint64_t word) {
-  const __uint128_t product = static_cast<__uint128_t>(word) * 0x9e3779b97f4a7c15;
-  return static_cast<uint64_t>(product >> 64) ^ static_cast<uint64_t>(product);
+[[gnu::always_inline]] inline std::string_view WithoutPadding(std::string_view text) {
+#ifdef __SSE2__
+  if (text.size() - 1 < 16 && CanOverread(text.data(), 16)) [[likely]] {
+    const auto bytes = Load<__m128i>(Opaque(text.data()));
+    const int padding =
+        _mm_movemask_epi8(_mm_cmpeq_epi8(_mm_min_epu8(bytes, _mm_set1_epi8(kLastPadding)), bytes));
+    const unsigned kept = ~static_cast<unsigned>(padding) & ((1U << text.size()) - 1);
+    if (kept == 0) return {};
+    return {text.data() + std::countr_zero(kept), text.data() + std::bit_width(kept)};
+  }
+#endif
+  while (!text.empty() && static_cast<uint8_t>(text.front()) <= kLastPadding) text.remove_prefix(1);
+  while (!text.empty() && static_cast<uint8_t>(text.back()) <= kLastPadding) text.remove_suffix(1);
+  return text;
 }
 
 // Ignores padding and the case of ASCII letters. Gathers in `bits` those of every byte that it hashes.
 [[gnu::always_inline]] inline uint64_t HashCore(std::string_view text, uint64_t hash, uint64_t& bits) {
-  while (!text.empty() && kIsPadding[static_cast<uint8_t>(text.front())]) text.remove_prefix(1);
-  while (!text.empty() && kIsPadding[static_cast<uint8_t>(text.back())]) text.remove_suffix(1);
-  const auto add = [&](uint64_t word) {
-    bits |= word;
-    hash = Mix(hash ^ (word | 0x20 * kEachByte));
+  const auto add = [&](ShortBytes bytes) {
+    bits |= bytes.low | bytes.high;
+    hash = Scramble(Scramble(hash ^ (bytes.low | 0x20 * kEachByte)) ^ (bytes.high | 0x20 * kEachByte));
   };
-  for (; text.size() > 8; text.remove_prefix(8)) add(Load<uint64_t>(text.data()));
-  add(Prefix64(text));
-  return Mix(hash);
+  for (text = WithoutPadding(text); text.size() > sizeof(ShortBytes); text.remove_prefix(sizeof(ShortBytes)))
+    add(Load<ShortBytes>(text.data()));
+  add(LoadShort(text));
+  return Scramble(hash);
 }
 
 }  // namespace
 
-inline uint64_t LooseHasher::HashText(std::string_view text, uint64_t seed) {
+[[gnu::always_inline]] inline uint64_t LooseHasher::HashText(std::string_view text, uint64_t seed) {
   uint64_t bits = 0;
   const uint64_t hash = HashCore(text, seed, bits);
   return (bits & 0x80 * kEachByte) == 0 ? hash : HashCore(Skeleton(text), seed, bits);
@@ -47,7 +53,8 @@ inline uint64_t LooseHasher::HashText(std::string_view text, uint64_t seed) {
 std::span<const uint64_t> LooseHasher::Hash(std::span<const std::string_view> keys) {
   hashes_.resize(keys.size());
   if (form_.spec.size() == 1 && IsString(form_.spec[0].type) && !form_.foldings[0].numeric) {
-    for (size_t i = 0; i < keys.size(); ++i) hashes_[i] = HashText(keys[i], 0);
+    uint64_t* hash = hashes_.data();
+    for (const std::string_view key : keys) *hash++ = HashText(key, 0);
   } else {
     for (size_t i = 0; i < keys.size(); ++i) hashes_[i] = HashParts(keys[i]);
   }

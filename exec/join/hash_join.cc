@@ -27,7 +27,7 @@ class Router {
     for (size_t i = 0; i < special_.size(); ++i) special_[i].hash = i + 1;  // which cannot land here
     const auto place = [&](const std::vector<std::string>& list, uint32_t partition) {
       for (size_t i = list.size(); i-- > 0;) {
-        const uint64_t hash = HashBytes(list[i], kSeed);
+        const uint64_t hash = HashKey(list[i], kSeed);
         special_[hash & (special_.size() - 1)] = {hash, partition};
       }
     };
@@ -193,13 +193,18 @@ class HashJoin::Run {
     lane.stored.resize(count);
     HashKeys({rows.keys, count}, kSeed, lane.hashes.data());
     router_.Route(lane.hashes, lane.partitions.data());
+    const std::atomic<const HashTable*>* const table_of = table_of_.data();
+    const std::string_view* const keys = rows.keys;
+    const uint32_t* const partitions = lane.partitions.data();
+    const HashTable** const tables = lane.tables.data();
+    uint32_t* const to_probe = lane.probed.data();
+    uint32_t* const to_store = lane.stored.data();
     size_t probed = 0;
     for (uint32_t row = 0; row < count; ++row) {
-      const HashTable* const table = is_null_(rows.keys[row])
-                                         ? &empty_
-                                         : table_of_[lane.partitions[row]].load(std::memory_order_acquire);
-      lane.tables[row] = table;
-      lane.probed[probed] = lane.stored[row - probed] = row;
+      const HashTable* const table =
+          is_null_(keys[row]) ? &empty_ : table_of[partitions[row]].load(std::memory_order_acquire);
+      tables[row] = table;
+      to_probe[probed] = to_store[row - probed] = row;
       probed += table != nullptr ? 1 : 0;
     }
     return {{lane.probed.data(), probed}, {lane.stored.data(), count - probed}};

@@ -8,8 +8,7 @@
 //   replicated   Every partition stays. The probe side streams and is never spilled.
 //   hash         Some do not. A build side that is a little too large thus costs a little spilling.
 //   skewed       Keys that are hot on the probe side have a partition of their own, the last to be evicted,
-//   so
-//                their many rows are joined as they pass, by all workers. Keys that are heavy on the build
+//                so their many rows are joined as they pass, by all workers. Keys that are heavy on the build
 //                side have another, the first to go, which all workers share afterwards. If the probe side
 //                could not be sampled, a partition that turns out to draw many rows is called back from disk.
 //

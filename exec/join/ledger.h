@@ -19,16 +19,16 @@ class NullTest {
   NullTest(KeySpec spec, bool nulls_equal)
       : spec_(std::move(spec)),
         nulls_equal_(nulls_equal),
-        lone_string_(spec_.size() == 1 && IsString(spec_[0].type)) {}
+        longest_null_(nulls_equal || (spec_.size() == 1 && IsString(spec_[0].type)) ? 0 : SIZE_MAX) {}
 
   bool operator()(std::string_view key) const {
-    return !nulls_equal_ && (lone_string_ ? key.empty() : HasNullPart(spec_, key));
+    return key.size() <= longest_null_ && !nulls_equal_ && HasNullPart(spec_, key);
   }
 
  private:
   KeySpec spec_;
   bool nulls_equal_;
-  bool lone_string_;
+  size_t longest_null_;  // spares most keys the full test
 };
 
 // Where every strategy reports the fate of one input's rows. It counts them, shows their keys to the

@@ -162,7 +162,7 @@ Demand PairJoin::Split(const Pair& pair, uint64_t seed, Sink out) {
         for (const char* at = records.data(); at != records.data() + records.size();) {
           const Record record = Record::At(at);
           const size_t partition =
-              SameBytes(record.key, common) ? count : PartitionOf(HashBytes(record.key, seed), count);
+              SameBytes(record.key, common) ? count : PartitionOf(HashKey(record.key, seed), count);
           parts.AddRecord(worker, partition, {std::exchange(at, record.end()), record.end()});
         }
         return Demand::kMore;

@@ -2,10 +2,15 @@
 
 // Loads, stores, copies and comparisons of short byte strings: the innermost steps of every hot loop.
 
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <cstring>
 #include <string_view>
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 namespace tenon {
 
@@ -73,6 +78,12 @@ inline const char* Opaque(const char* from) {
   return from;
 }
 
+// One move with AVX, and two without. memcpy would make it two either way.
+[[gnu::always_inline]] inline void Move32(char* to, const char* from) {
+  using Wide [[gnu::vector_size(32), gnu::aligned(1), gnu::may_alias]] = char;
+  *reinterpret_cast<Wide*>(to) = *reinterpret_cast<const Wide*>(from);
+}
+
 // How far past the end of its destination CopyWide may write.
 inline constexpr size_t kCopySlack = 64;
 
@@ -80,23 +91,41 @@ inline constexpr size_t kCopySlack = 64;
 // bytes take one move, and a usual row takes four that overlap. The destination needs kCopySlack spare bytes.
 template <size_t kShort = 32>
 [[gnu::always_inline]] inline char* CopyWide(char* to, std::string_view text) {
-  static_assert(kShort <= kCopySlack);
+  static_assert(kShort == 16 || kShort == 32);
   const char* from = Opaque(text.data());
   const size_t size = text.size();
-  if (size == 0) return to;
-  if (size <= kShort && CanOverread(from, kShort)) {
-    std::memcpy(to, from, kShort);
+  if (size - 1 < kShort && CanOverread(from, kShort)) {
+    kShort == 32 ? Move32(to, from) : void(std::memcpy(to, from, kShort));
   } else if (size >= 32 && size <= 128) {
     const size_t last = size - 32;
-    const auto move = [=](size_t at) { std::memcpy(to + at, from + at, 32); };
+    const auto move = [=](size_t at) { Move32(to + at, from + at); };
     move(0);
     move(last < 32 ? last : 32);
     move(last < 64 ? last : 64);
     move(last);
-  } else {
+  } else if (size != 0) {
     std::memcpy(to, from, size);
   }
   return to + size;
+}
+
+// Up to 16 bytes, padded with zeros.
+struct ShortBytes {
+  uint64_t low;
+  uint64_t high;
+};
+
+// It does not branch on the size, which in a column of keys cannot be predicted.
+[[gnu::always_inline]] inline ShortBytes LoadShort(std::string_view text) {
+  static constexpr std::array<uint64_t, 4> kOnesThenZeros = {UINT64_MAX, UINT64_MAX, 0, 0};
+  if (!text.empty() && CanOverread(text.data(), 16)) [[likely]] {
+    const char* const from = Opaque(text.data());
+    const char* const mask = reinterpret_cast<const char*>(kOnesThenZeros.data()) + 16 - text.size();
+    return {Load<uint64_t>(from) & Load<uint64_t>(mask), Load<uint64_t>(from + 8) & Load<uint64_t>(mask + 8)};
+  }
+  std::array<char, 16> padded{};
+  text.copy(padded.data(), padded.size());
+  return std::bit_cast<ShortBytes>(padded);
 }
 
 // The first eight bytes of `text`, padded with zeros, as a number that orders as the bytes do.
@@ -112,14 +141,17 @@ inline uint64_t Prefix64(std::string_view text) {
   return __builtin_bswap64(word);
 }
 
-// a == b, without a call for strings of up to 16 bytes.
+// a == b, without a call or a branch on the size for strings of up to 16 bytes.
 inline bool SameBytes(std::string_view a, std::string_view b) {
-  const size_t size = a.size();
-  if (size != b.size()) return false;
-  if (size < 8) return Prefix64(a) == Prefix64(b);
-  if (size > 16) return std::memcmp(a.data(), b.data(), size) == 0;
-  return ((Load<uint64_t>(a.data()) ^ Load<uint64_t>(b.data())) |
-          (Load<uint64_t>(a.data() + size - 8) ^ Load<uint64_t>(b.data() + size - 8))) == 0;
+#ifdef __SSE2__
+  if (a.size() - 1 < 16 && !b.empty() && CanOverread(a.data(), 16) && CanOverread(b.data(), 16)) [[likely]] {
+    const int same =
+        _mm_movemask_epi8(_mm_cmpeq_epi8(Load<__m128i>(Opaque(a.data())), Load<__m128i>(Opaque(b.data()))));
+    const auto shared = static_cast<size_t>(std::countr_one(static_cast<unsigned>(same)));
+    return ((a.size() ^ b.size()) | static_cast<size_t>(shared < a.size())) == 0;
+  }
+#endif
+  return a == b;
 }
 
 // a.compare(b), without a call where the first eight bytes decide.

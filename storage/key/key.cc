@@ -277,9 +277,13 @@ std::span<const std::string_view> KeyEncoder::Encode(const Batch& batch) {
   const bool lone = spec_.size() == 1 && !spec_[0].descending;
   const Value* const cells = lone ? batch.columns[spec_[0].column] : nullptr;
   if (lone && IsString(spec_[0].type)) {
-    for (size_t row = 0; row < batch.rows; ++row) {
-      const std::string_view text = cells[row].bytes();
-      keys_[row] = IsString(cells[row].type()) && !text.empty() && text[0] != '\0' ? text : encode(row);
+    const Value* cell = cells;
+    for (std::string_view& key : keys_) {
+      const std::string_view text = cell->bytes();
+      key = text;
+      if (!IsString(cell->type()) || text.empty() || text[0] == '\0') [[unlikely]]
+        key = encode(static_cast<size_t>(cell - cells));
+      ++cell;
     }
   } else if (lone && HoldsInteger(spec_[0].type)) {
     char* to = arena_.Allocate(9 * batch.rows);

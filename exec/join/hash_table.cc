@@ -8,11 +8,12 @@
 namespace tenon {
 
 uint64_t* HashTable::Find(uint64_t hash, std::string_view key) const {
-  uint64_t* slot = Home(hash);
-  while (*slot != 0 && !(HasTag(*slot, hash) && SameBytes(Record::At(Entry(*slot).any_record()).key, key))) {
-    slot = After(slot);
+  for (Bucket* bucket = Home(hash);; bucket = After(bucket)) {
+    for (unsigned stops = bucket->EmptyOrTagged(Tag(hash)); stops != 0; stops &= stops - 1) {
+      uint64_t* const slot = &bucket->slots[static_cast<size_t>(std::countr_zero(stops))];
+      if (*slot == 0 || SameBytes(Record::At(Entry(*slot).any_record()).key, key)) return slot;
+    }
   }
-  return slot;
 }
 
 [[gnu::flatten]] void HashTable::Build(std::span<const std::span<char>> blocks, uint64_t rows, uint64_t seed,
@@ -21,10 +22,10 @@ uint64_t* HashTable::Find(uint64_t hash, std::string_view key) const {
   size_t bytes = 0;
   for (const std::span<char> block : blocks) bytes += block.size();
   record_bytes_ = std::min<size_t>(bytes / std::max<uint64_t>(rows, 1), 128);
-  slot_count_ = 2 * rows + 2;
-  slots_ = reinterpret_cast<uint64_t*>(memory);
-  std::fill_n(slots_, slot_count_, 0);
-  auto* free_link = reinterpret_cast<Link*>(slots_ + slot_count_);
+  bucket_count_ = BucketCount(rows);
+  buckets_ = reinterpret_cast<Bucket*>(memory + (0 - std::bit_cast<size_t>(memory)) % alignof(Bucket));
+  std::fill_n(buckets_, bucket_count_, Bucket());
+  auto* free_link = reinterpret_cast<Link*>(buckets_ + bucket_count_);
 
   const auto insert = [&](char* record, std::string_view key, uint64_t hash) {
     uint64_t* const slot = Find(hash, key);

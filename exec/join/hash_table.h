@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -14,9 +15,10 @@ namespace tenon {
 //
 //   slot := address[48] tag[15] chained[1]
 //
-// The tag is more bits of the hash, so a probe rarely visits a record in vain. A key with one record points
-// straight at it, which makes a hit two cache misses. A key with several points at the last link of a ring,
-// so that adding a record takes one step and the records keep their order.
+// A probe compares a bucket of four slots at once, since it cannot predict which of them ends its search.
+// The tag is more bits of the hash, and never 0, so a probe rarely visits a record in vain. A key with one
+// record points straight at it, which makes a hit two cache misses. A key with several points at the last
+// link of a ring, so that adding a record takes one step and the records keep their order.
 class HashTable {
  public:
   struct Link {
@@ -40,7 +42,7 @@ class HashTable {
   };
 
   static constexpr size_t MemoryBytes(uint64_t rows) {
-    return (2 * rows + 2) * sizeof(uint64_t) + rows * sizeof(Link);
+    return (BucketCount(rows) + 1) * sizeof(Bucket) + rows * sizeof(Link);  // with room to align them
   }
 
   // `blocks` hold `rows` records, hashed with `seed`. They, and MemoryBytes(rows) at `memory`, must outlast
@@ -51,12 +53,12 @@ class HashTable {
   void Prefetch(uint64_t hash) const { __builtin_prefetch(Home(hash), 0, 2); }
 
   Entry Guess(uint64_t hash) const {
-    const uint64_t* slot = Home(hash);
-    while (*slot != 0 && !HasTag(*slot, hash)) slot = After(slot);
-    const Entry guess(*slot);
-    for (const size_t offset : {size_t{0}, record_bytes_ / 2, record_bytes_}) {
-      __builtin_prefetch(std::bit_cast<const char*>((*slot >> 16) + offset), 0, 2);
-    }
+    const Bucket* bucket = Home(hash);
+    unsigned stops = 0;
+    while ((stops = bucket->EmptyOrTagged(Tag(hash))) == 0) bucket = After(bucket);
+    const Entry guess(bucket->slots[static_cast<size_t>(std::countr_zero(stops))]);
+    for (const size_t offset : {size_t{0}, record_bytes_ / 2, record_bytes_})
+      __builtin_prefetch(std::bit_cast<const char*>(std::bit_cast<size_t>(guess.address()) + offset), 0, 2);
     return guess;
   }
 
@@ -67,26 +69,49 @@ class HashTable {
   }
 
  private:
-  static uint64_t Tag(uint64_t hash) { return hash >> 32 & 0xfffe; }
-  static bool HasTag(uint64_t slot, uint64_t hash) { return (slot & 0xfffe) == Tag(hash); }
+  static constexpr uint32_t kTagBits = 0xfffe;
 
-  // The high bits of the hash chose the partition, so the low ones choose the slot.
-  uint64_t* Home(uint64_t hash) const {
-    return slots_ +
-           static_cast<size_t>(static_cast<unsigned __int128>(std::rotl(hash, 32)) * slot_count_ >> 64);
+  struct alignas(32) Bucket {
+    std::array<uint64_t, 4> slots;
+
+    // A bit for each such slot. Slots fill in order.
+    unsigned EmptyOrTagged(uint32_t tag) const {
+#ifdef __SSE2__
+      const auto* const halves = reinterpret_cast<const float*>(slots.data());
+      const __m128 low_words = _mm_shuffle_ps(_mm_load_ps(halves), _mm_load_ps(halves + 4), 0b10'00'10'00);
+      const __m128i tags = _mm_and_si128(_mm_castps_si128(low_words), _mm_set1_epi32(kTagBits));
+      const __m128i stops = _mm_or_si128(_mm_cmpeq_epi32(tags, _mm_setzero_si128()),
+                                         _mm_cmpeq_epi32(tags, _mm_set1_epi32(static_cast<int>(tag))));
+      return static_cast<unsigned>(_mm_movemask_ps(_mm_castsi128_ps(stops)));
+#else
+      unsigned stops = 0;
+      for (size_t i = 0; i < slots.size(); ++i)
+        stops |= static_cast<unsigned>(slots[i] == 0 || (slots[i] & kTagBits) == tag) << i;
+      return stops;
+#endif
+    }
+  };
+
+  static constexpr size_t BucketCount(uint64_t rows) { return rows / 2 + 1; }
+  static uint32_t Tag(uint64_t hash) { return (static_cast<uint32_t>(hash >> 32) & kTagBits) | 2; }
+
+  // The high bits of the hash chose the partition, so the low ones choose the bucket.
+  Bucket* Home(uint64_t hash) const {
+    return buckets_ +
+           static_cast<size_t>(static_cast<unsigned __int128>(std::rotl(hash, 32)) * bucket_count_ >> 64);
   }
-  uint64_t* After(const uint64_t* slot) const {
-    const auto next = static_cast<size_t>(slot - slots_) + 1;
-    return slots_ + (next == slot_count_ ? 0 : next);
+  Bucket* After(const Bucket* bucket) const {
+    const auto next = static_cast<size_t>(bucket - buckets_) + 1;
+    return buckets_ + (next == bucket_count_ ? 0 : next);
   }
 
   // The key's slot, or the empty one where it belongs.
   uint64_t* Find(uint64_t hash, std::string_view key) const;
 
-  static inline uint64_t no_slots = 0;
+  static inline Bucket no_slots = {};
 
-  uint64_t* slots_ = &no_slots;
-  size_t slot_count_ = 1;
+  Bucket* buckets_ = &no_slots;
+  size_t bucket_count_ = 1;
   size_t record_bytes_ = 0;  // how much of a record is worth fetching ahead
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "storage/base/cpu.h"
 #include "storage/data/packed.h"
 
 namespace tenon {
@@ -84,9 +85,9 @@ Partitions::Partitions(Context& context, BlockPool& pool, size_t count, size_t h
 
 // `fill` writes a record of at most `room` bytes, and returns its end.
 template <typename Fill>
-void Partitions::Append(size_t worker, OpenBlock* open, size_t partition, size_t room, Fill fill) {
-  OpenBlock& block = open[partition];
-  if (room + kCopySlack > static_cast<size_t>(block.end - block.at)) [[unlikely]] {
+void Partitions::Append(size_t worker, size_t partition, size_t room, Fill fill) {
+  OpenBlock& block = writers_[worker].open[partition];
+  if (!block.Fits(room)) [[unlikely]] {
     if (room + kCopySlack > pool_.block_bytes()) {
       // What came before it goes first, so that a key's rows keep their order.
       if (block.rows > 0) Renew(worker, block, partition);
@@ -100,30 +101,49 @@ void Partitions::Append(size_t worker, OpenBlock* open, size_t partition, size_t
   ++block.rows;
 }
 
+TENON_TUNED size_t Partitions::Writer::AddWhileTheyFit(const KeyedBatch& rows,
+                                                       std::span<const uint32_t> chosen,
+                                                       const uint32_t* partition_of) noexcept {
+  constexpr size_t kAhead = 8;
+  OpenBlock* const blocks = open.data();
+  const uint32_t* const row_sizes = sizes.data();
+  const std::string_view* const keys = rows.keys;
+  const auto add = [&](const Batch batch) {
+    for (size_t i = 0; i < chosen.size(); ++i) {
+      // There are too many open blocks for the processor to see them as streams.
+      if (i + kAhead < chosen.size()) {
+        const char* const later = blocks[partition_of[chosen[i + kAhead]]].at;
+        __builtin_prefetch(later + 64, 1);
+        __builtin_prefetch(later + 128, 1);
+      }
+      const uint32_t row = chosen[i];
+      OpenBlock& block = blocks[partition_of[row]];
+      if (!block.Fits(Record::Room(keys[row].size(), row_sizes[row]))) return i;
+      block.at = Record::Put(block.at, keys[row], {}, batch, row, row_sizes[row]);
+      ++block.rows;
+    }
+    return chosen.size();
+  };
+  return WithFixedWidth(rows.batch, add);
+}
+
 void Partitions::Add(const Worker& worker, const KeyedBatch& rows, std::span<const uint32_t> chosen,
                      const uint32_t* partition_of) {
-  constexpr size_t kAhead = 8;
   if (chosen.empty()) return;
   Writer& writer = writers_[worker];
-  OpenBlock* const open = writer.open.data();
-  const Batch batch = rows.batch;
-  PackedRowSizes(batch, writer.sizes);
-  for (size_t i = 0; i < chosen.size(); ++i) {
-    // There are too many open blocks for the processor to see them as streams.
-    const char* const later = open[partition_of[chosen[std::min(i + kAhead, chosen.size() - 1)]]].at;
-    __builtin_prefetch(later + 64, 1);
-    __builtin_prefetch(later + 128, 1);
-    const uint32_t row = chosen[i];
+  PackedRowSizes(rows.batch, writer.sizes);
+  while (!(chosen = chosen.subspan(writer.AddWhileTheyFit(rows, chosen, partition_of))).empty()) {
+    const uint32_t row = chosen.front();
     const std::string_view key = rows.keys[row];
     const size_t size = writer.sizes[row];
-    Append(worker.index(), open, partition_of[row], Record::Room(key.size(), size),
-           [&](char* to) { return PackRow(Record::Begin(to, key, size), batch, row); });
+    Append(worker.index(), partition_of[row], Record::Room(key.size(), size),
+           [&](char* to) { return Record::Put(to, key, {}, rows.batch, row, size); });
+    chosen = chosen.subspan(1);
   }
 }
 
 void Partitions::AddRecord(const Worker& worker, size_t partition, std::string_view record) {
-  Append(worker.index(), writers_[worker].open.data(), partition, record.size(),
-         [&](char* to) { return CopyWide(to, record); });
+  Append(worker.index(), partition, record.size(), [&](char* to) { return CopyWide(to, record); });
 }
 
 void Partitions::Renew(size_t worker, OpenBlock& block, size_t partition) {

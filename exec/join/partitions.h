@@ -116,15 +116,21 @@ class Partitions {
     char* at = nullptr;
     char* end = nullptr;
     uint32_t rows = 0;
+
+    bool Fits(size_t bytes) const { return bytes + kCopySlack <= static_cast<size_t>(end - at); }
   };
 
   struct Writer {
+    // Stops at the first row whose block is full, and returns how many it added.
+    size_t AddWhileTheyFit(const KeyedBatch& rows, std::span<const uint32_t> chosen,
+                           const uint32_t* partition_of) noexcept;
+
     std::vector<OpenBlock> open;
-    std::vector<uint32_t> sizes;
+    std::vector<uint32_t> sizes;  // of the batch's rows, packed
   };
 
   template <typename Fill>
-  void Append(size_t worker, OpenBlock* open, size_t partition, size_t room, Fill fill);
+  void Append(size_t worker, size_t partition, size_t room, Fill fill);
   void Renew(size_t worker, OpenBlock& block, size_t partition);
   bool Close(size_t worker, size_t partition, std::span<char> block, uint32_t rows, Buffer* large);
   void Evict(size_t worker, size_t partition);

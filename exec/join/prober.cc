@@ -33,17 +33,41 @@ void Prober::Look(const Probes& probes) {
   entries_.resize(chosen.size());
   HashTable::Entry* const entries = entries_.data();
   for (const uint32_t row : chosen) tables[row]->Prefetch(hashes[row]);
-  for (size_t i = 0; i < chosen.size(); ++i) {
-    entries[i] = tables[chosen[i]]->Guess(hashes[chosen[i]]);
-  }
+  for (size_t i = 0; i < chosen.size(); ++i) entries[i] = tables[chosen[i]]->Guess(hashes[chosen[i]]);
 }
 
-// Marks are read before they are written, so that a table that threads share stays in all their caches.
-inline void Prober::Mark(HashTable::Entry entry, std::string_view key) const {
+// Which probes miss cannot be predicted, so they are set apart with no branch, and checked in their own loop.
+bool Prober::Confirm(const Probes& probes) {
+  const std::span<const uint32_t> chosen = probes.chosen;
+  HashTable::Entry* const entries = entries_.data();
+  hit_.resize(chosen.size());
+  uint32_t* hit = hit_.data();
+  for (uint32_t i = 0; i < chosen.size(); ++i) {
+    *hit = i;
+    hit += entries[i] ? 1 : 0;
+  }
+  const std::string_view* const keys = probes.rows.keys;
+  bool repeats = false;
+  char spare_mark = 0;
+  for (const uint32_t i : std::span(hit_.data(), hit)) {
+    const uint32_t row = chosen[i];
+    if (entries[i].repeats() || !SameBytes(Record::At(entries[i].address()).key, keys[row])) [[unlikely]] {
+      entries[i] = probes.tables[row]->Confirm(entries[i], probes.hashes[row], keys[row]);
+      repeats |= entries[i].repeats();
+      if (entries[i].repeats()) MarkRing(entries[i], keys[row]);
+      if (entries[i].repeats() || !entries[i]) continue;
+    }
+    // A mark that is set is not written again, so that a table that threads share stays in all their caches.
+    const std::array marks = {entries[i].address(), &spare_mark};
+    MarkOf(marks[static_cast<uint8_t>(MarkOf(marks[0]).load(std::memory_order_relaxed))])
+        .store(1, std::memory_order_relaxed);
+  }
+  return repeats;
+}
+
+void Prober::MarkRing(HashTable::Entry entry, std::string_view key) const {
   const std::atomic_ref<char> mark = MarkOf(entry.any_record());
-  if (!entry.repeats()) {
-    if (mark.load(std::memory_order_relaxed) == 0) mark.store(1, std::memory_order_relaxed);
-  } else if (mark.load(std::memory_order_relaxed) == 0 && mark.exchange(1) == 0) {
+  if (mark.load(std::memory_order_relaxed) == 0 && mark.exchange(1) == 0) {
     for (HashTable::Link* link = entry.last()->next; link != entry.last(); link = link->next) {
       MarkOf(link->record).store(1, std::memory_order_relaxed);
     }
@@ -54,43 +78,48 @@ inline void Prober::Mark(HashTable::Entry entry, std::string_view key) const {
 
 Demand Prober::Probe(Worker& worker, const Probes& probes, Sink out) {
   Look(probes);
+  const bool repeats = Confirm(probes);
+  const std::span<const uint32_t> chosen = probes.chosen;
+  const HashTable::Entry* const entries = entries_.data();
+  missed_.resize(chosen.size());
+  uint32_t* missed = missed_.data();
+  for (size_t i = 0; i < chosen.size(); ++i) {
+    *missed = chosen[i];
+    missed += entries[i] ? 0 : 1;
+  }
+  missed_.resize(static_cast<size_t>(missed - missed_.data()));
+
   const bool gives_pairs = shape_.GivesPairs();
-  const bool gives_matched = probes.first_time && shape_.GivesMatched(probes.side);
-  const bool gives_unmatched = shape_.GivesUnmatched(probes.side);
+  const std::array<size_t, 2> rows_given = {
+      // for a miss, and for a hit
+      shape_.GivesUnmatched(probes.side) ? 1U : 0U,
+      gives_pairs || (probes.first_time && shape_.GivesMatched(probes.side)) ? 1U : 0U};
+  const bool follows_rings = repeats && gives_pairs;
   const size_t capacity = picks_.size();
+  uint32_t* const picks = picks_.data();
+  const char** const partners = partners_.data();
   size_t pending = 0;
-  const auto add = [&](uint32_t row, const char* partner) {
-    picks_[pending] = row;
-    partners_[pending] = partner;
-    return ++pending < capacity ||
+  const auto add = [&](uint32_t row, const char* partner, size_t count) {
+    picks[pending] = row;
+    partners[pending] = partner;
+    return (pending += count) < capacity ||
            Write(worker, probes.side, probes.rows, std::exchange(pending, 0), out) == Demand::kMore;
   };
-
-  missed_.clear();
-  for (size_t i = 0; i < probes.chosen.size(); ++i) {
-    const uint32_t row = probes.chosen[i];
-    const std::string_view key = probes.rows.keys[row];
-    const HashTable::Entry entry = probes.tables[row]->Confirm(entries_[i], probes.hashes[row], key);
-    bool more = true;
-    if (!entry) {
-      missed_.push_back(row);
-      more = !gives_unmatched || add(row, nullptr);
-    } else if (Mark(entry, key); !gives_pairs) {
-      more = !gives_matched || add(row, nullptr);
-    } else if (!entry.repeats()) {
-      more = add(row, entry.address());
-    } else {
+  for (size_t i = 0; i < chosen.size(); ++i) {
+    const HashTable::Entry entry = entries[i];
+    if (follows_rings && entry.repeats()) [[unlikely]] {
       const HashTable::Link* link = entry.last();
       do {
         link = link->next;
         __builtin_prefetch(link->record);
-        more = add(row, link->record);
-      } while (more && link != entry.last());
+        if (!add(chosen[i], link->record, 1)) return Demand::kEnough;
+      } while (link != entry.last());
+    } else if (!add(chosen[i], gives_pairs ? entry.address() : nullptr, rows_given[entry ? 1 : 0])) {
+      return Demand::kEnough;
     }
-    if (!more) return Demand::kEnough;
   }
   if (probes.first_time) {
-    shape_.ledgers[probes.side]->Matched(worker, probes.chosen.size() - missed_.size());
+    shape_.ledgers[probes.side]->Matched(worker, chosen.size() - missed_.size());
     shape_.ledgers[probes.side]->Unmatched(worker, probes.rows, missed_);
   }
   return Write(worker, probes.side, probes.rows, pending, out);
@@ -102,12 +131,13 @@ Demand Prober::ProbeBlock(Worker& worker, size_t side, std::string_view block, c
   tables_.assign(keys_.size(), &table);
   decoded_[side].Reserve(shape_.widths[side], keys_.size());
   const std::span<Value* const> columns = decoded_[side].columns();
+  const std::span keys(keys_);
   for (const char* at = block.data(); at != block.data() + block.size();) {
     size_t rows = 0;
-    for (; rows < keys_.size() && at != block.data() + block.size(); ++rows) {
+    for (; rows < keys.size() && at != block.data() + block.size(); ++rows) {
       const Record record = Record::At(at);
-      keys_[rows] = record.key;
-      UnpackRow(record.row.data(), columns, rows);
+      keys[rows] = record.key;
+      UnpackRow(record.body.data(), columns, rows);
       at = record.end();
     }
     HashKeys({keys_.data(), rows}, seed, hashes_.data());
@@ -143,7 +173,7 @@ Demand Prober::Sweep(Worker& worker, size_t side, std::string_view block, Sink o
       matched += hit ? 1 : 0;
       if (hit && !gives_matched) continue;
       keys_[rows] = record.key;
-      UnpackRow(record.row.data(), columns, rows);
+      UnpackRow(record.body.data(), columns, rows);
       if (!hit) missed_.push_back(rows);
       if (hit || gives_unmatched) picks_[pending++] = rows;
       ++rows;
@@ -166,9 +196,10 @@ Demand Prober::Write(Worker& worker, size_t side, const KeyedBatch& rows, size_t
   const std::span<Value* const> own = columns_of(side);
   for (size_t i = 0; i < own.size(); ++i) GatherColumn(rows.batch.columns[i], {picks_.data(), count}, own[i]);
   if (const std::span<Value* const> other = columns_of(1 - side); !other.empty()) {
+    const char* const* const partners = partners_.data();
     for (size_t row = 0; row < count; ++row) {
-      if (partners_[row] != nullptr) {
-        UnpackRow(Record::At(partners_[row]).row.data(), other, row);
+      if (partners[row] != nullptr) {
+        UnpackRow(Record::At(partners[row]).body.data(), other, row);
       } else {
         for (Value* column : other) column[row] = Value();
       }

@@ -61,12 +61,14 @@ class Prober {
 
  private:
   void Look(const Probes& probes);
-  void Mark(HashTable::Entry entry, std::string_view key) const;
+  bool Confirm(const Probes& probes);  // and marks what was hit; true if any key hit has several records
+  void MarkRing(HashTable::Entry entry, std::string_view key) const;
   Demand Write(Worker& worker, size_t side, const KeyedBatch& rows, size_t count, Sink out);
 
   const JoinShape& shape_;
   std::vector<HashTable::Entry> entries_;
-  std::vector<uint32_t> missed_;
+  std::vector<uint32_t> hit_;     // places in `entries_`
+  std::vector<uint32_t> missed_;  // rows
 
   // The result to come: a row of the probing side, and its partner's record or null.
   std::vector<uint32_t> picks_;

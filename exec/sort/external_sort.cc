@@ -60,18 +60,17 @@ class RunBuilder {
     const std::span<const std::string_view> keys = encoder_.Encode(batch);
     const Batch kept = Select(batch, columns, selected_);
     PackedRowSizes(kept, sizes_);
-    std::array<char, 16> rank{};
-    const auto rank_size = static_cast<size_t>(PutVarint(rank.data(), morsel) - rank.data());
+    std::array<char, kMaxVarintBytes> rank_room{};
+    const std::string_view rank(rank_room.data(), PutVarint(rank_room.data(), morsel));
     for (size_t row = 0; row < batch.rows; ++row) {
-      const size_t row_size = rank_size + sizes_[row];
+      const size_t row_size = rank.size() + sizes_[row];
       const size_t room = Record::Room(keys[row].size(), row_size) + kCopySlack + kEntryBytes;
       if (used_ + count_ * kEntryBytes + room > buffer_.size()) [[unlikely]]
         MakeRoom(room);
-      char* const to = Record::Begin(buffer_.data() + used_, keys[row], row_size);
-      std::memcpy(to, rank.data(), rank.size());
       *(entries_end() - ++count_) = {Prefix64(keys[row]), static_cast<uint32_t>(used_),
                                      static_cast<uint32_t>(keys[row].size())};
-      used_ = static_cast<size_t>(PackRow(to + rank_size, kept, row) - buffer_.data());
+      const char* const end = Record::Put(buffer_.data() + used_, keys[row], rank, kept, row, row_size);
+      used_ = static_cast<size_t>(end - buffer_.data());
     }
   }
 
@@ -164,7 +163,7 @@ class RunCursor final : public SortedCursor {
     const size_t rows = merger_.Next(records_);
     for (size_t i = 0; i < rows; ++i) {
       const Record record = Record::At(records_[i]);
-      const char* row = record.row.data();
+      const char* row = record.body.data();
       TakeVarint(row);
       keys_[i] = record.key;
       UnpackRow(row, cells_.columns(), i);

@@ -13,9 +13,9 @@ Prefix PrefixOf(std::string_view key) {
   return Prefix{Prefix64(key)} << 64 | (key.size() > 8 ? Prefix64(key.substr(8)) : 0);
 }
 
-uint64_t RankOf(std::string_view key) {
-  const char* row = key.data() + key.size();
-  return TakeVarint(row);
+uint64_t RankOf(const char* record) {
+  const char* body = Record::At(record).body.data();
+  return TakeVarint(body);
 }
 
 // The last block that is known to start below `key`, or the first.
@@ -139,7 +139,7 @@ bool RunMerger::BeforeInFull(uint32_t a, uint32_t b) const {
   const Reader& y = readers_[b];
   if (x.at == nullptr || y.at == nullptr) return x.at != nullptr;
   if (!SameBytes(x.key, y.key)) return x.key < y.key;
-  return std::pair(RankOf(x.key), a) < std::pair(RankOf(y.key), b);
+  return std::pair(RankOf(x.at), a) < std::pair(RankOf(y.at), b);
 }
 
 inline void RunMerger::Replay(Contender winner) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// Sorted runs of records, in memory or on disk, and their merge. In a run, a record's row starts with
+// Sorted runs of records, in memory or on disk, and their merge. In a run, a record's prefix is
 // varint(rank): the morsel that it came in, which orders equal keys.
 
 #include <memory>

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "storage/data/value.h"
@@ -16,6 +18,20 @@ struct Batch {
 
   std::span<const Value> column(size_t index) const { return {columns[index], rows}; }
 };
+
+// Returns `use(batch)`, compiled apart for the few columns that rows of ready text have, so that its loops
+// over the columns unroll. The caller must inline it all, as TENON_TUNED does.
+template <typename Use>
+auto WithFixedWidth(const Batch& batch, Use use) {
+  const auto fixed = [&]<size_t... kColumn>(std::index_sequence<kColumn...>) {
+    const std::array columns = {batch.columns[kColumn]...};
+    return use(Batch{batch.rows, columns});
+  };
+  if (batch.columns.size() == 1) return fixed(std::make_index_sequence<1>());
+  if (batch.columns.size() == 2) return fixed(std::make_index_sequence<2>());
+  if (batch.columns.size() == 3) return fixed(std::make_index_sequence<3>());
+  return use(batch);
+}
 
 // Room for the cells of a batch. It does not own the bytes that they view.
 class BatchBuffer {

@@ -49,10 +49,11 @@ void AppendPacked(std::string& to, Value value) {
 }
 
 void PackedRowSizes(const Batch& batch, std::vector<uint32_t>& sizes) {
-  sizes.assign(batch.rows, 0);
+  const size_t rows = batch.rows;
+  sizes.assign(rows, 0);
+  uint32_t* const size = sizes.data();
   for (const Value* column : batch.columns) {
-    for (size_t row = 0; row < batch.rows; ++row)
-      sizes[row] += static_cast<uint32_t>(PackedSize(column[row]));
+    for (size_t row = 0; row < rows; ++row) size[row] += static_cast<uint32_t>(PackedSize(column[row]));
   }
 }
 

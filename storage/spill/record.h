@@ -2,36 +2,74 @@
 
 // A row with its key, as sorts and hash joins hold it, in memory and in spill files alike.
 //
-//   record := mark[1] varint(key size) varint(row size) key row
+//   record := mark[1] size[1] key_at[1] key_size[1] body
+//           | mark[1] ff size[4] key_at[4] key_size[4] body
+//   body   := prefix packed_row key?
 //
-// The mark starts as 0, and is the holder's to use.
+// A text key is usually a view of one of the row's values, and is then not written again. The mark starts as
+// 0; it and the prefix are the holder's to use.
 
 #include <string_view>
 
 #include "storage/base/bytes.h"
+#include "storage/data/packed.h"
 
 namespace tenon {
 
 struct Record {
   std::string_view key;
-  std::string_view row;
+  std::string_view body;
 
   static Record At(const char* start) {
-    const char* at = start + 1;
-    const size_t key_size = TakeVarint(at);
-    const size_t row_size = TakeVarint(at);
-    return {{at, key_size}, {at + key_size, row_size}};
+    const size_t size = Load<uint8_t>(start + 1);
+    if (size != kLongForm) [[likely]] {
+      const char* const body = start + kShortHeadBytes;
+      return {{body + Load<uint8_t>(start + 2), Load<uint8_t>(start + 3)}, {body, size}};
+    }
+    const char* const body = start + kLongHeadBytes;
+    return {{body + Load<uint32_t>(start + 6), Load<uint32_t>(start + 10)},
+            {body, Load<uint32_t>(start + 2)}};
   }
 
-  // Enough for a record, not counting kCopySlack.
-  static constexpr size_t Room(size_t key_size, size_t row_size) { return 11 + key_size + row_size; }
-
-  // Writes all but the row, and returns where that goes.
-  static char* Begin(char* to, std::string_view key, size_t row_size) {
-    return CopyWide<16>(PutVarint(PutVarint(Store(to, '\0'), key.size()), row_size), key);
+  // Enough for a record, not counting kCopySlack. `row_size` is that of the prefix and the packed row.
+  static constexpr size_t Room(size_t key_size, size_t row_size) {
+    return kLongHeadBytes + key_size + row_size;
   }
 
-  const char* end() const { return row.data() + row.size(); }
+  // Writes row `row` of `batch`, and returns the end. A prefix has at most 16 bytes.
+  [[gnu::always_inline]] static char* Put(char* start, std::string_view key, std::string_view prefix,
+                                          const Batch& batch, size_t row, size_t row_size) {
+    const bool is_short = key.size() + row_size < kLongForm;
+    char* const body = start + (is_short ? kShortHeadBytes : kLongHeadBytes);
+    char* to = CopyWide<16>(body, prefix);
+    const char* key_copy = nullptr;
+    for (const Value* column : batch.columns) {
+      const Value value = column[row];
+      to = Pack(to, value);
+      // A value's bytes end its packed form.
+      const size_t size = value.bytes().size();
+      const size_t offset = std::bit_cast<size_t>(key.data()) - std::bit_cast<size_t>(value.bytes().data());
+      if (offset < size && offset + key.size() <= size && HoldsBytes(value.type()))
+        key_copy = to - size + offset;
+    }
+    if (key_copy == nullptr) key_copy = std::exchange(to, CopyWide<16>(to, key));
+    const auto size = static_cast<uint32_t>(to - body);
+    const auto key_at = static_cast<uint32_t>(key_copy - body);
+    const auto key_size = static_cast<uint32_t>(key.size());
+    if (is_short) [[likely]] {
+      Store(start, size << 8 | key_at << 16 | key_size << 24);
+    } else {
+      Store(Store(Store(Store<uint16_t>(start, kLongForm << 8), size), key_at), key_size);
+    }
+    return to;
+  }
+
+  const char* end() const { return body.data() + body.size(); }
+
+ private:
+  static constexpr size_t kLongForm = 0xff;
+  static constexpr size_t kShortHeadBytes = 4;
+  static constexpr size_t kLongHeadBytes = 14;
 };
 
 }  // namespace tenon

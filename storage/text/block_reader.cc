@@ -26,7 +26,6 @@ void TextBlock::DropSeam() {
 }
 
 bool BlockReader::Claim(TextBlock& block) {
-  block.DropSeam();
   block.first_ = part_ == nullptr;
   if (block.first_) {
     if (next_part_ == input_.parts) return false;

@@ -42,7 +42,7 @@ struct TextBlock {
   // Set by Read: the seam, then the body. Either may be empty.
   std::array<TextRows, 2> rows;
 
-  // Ends the seam, and frees it if it is large.
+  // Ends the seam, and frees it if it is large. Must come before the next claim.
   void DropSeam();
 
  private:

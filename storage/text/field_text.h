@@ -10,6 +10,7 @@
 #endif
 
 #include "storage/base/bytes.h"
+#include "storage/text/ascii.h"
 #include "storage/text/dialect.h"
 
 namespace tenon {
@@ -18,6 +19,9 @@ namespace tenon {
 constexpr size_t QuotedRoom(size_t size) { return 2 * size + 2; }
 
 inline bool IsSpecial(char c, char delimiter) { return c == delimiter || c == '"' || c == '\n' || c == '\r'; }
+
+// Whether integers need no quotes, and so no check, beside this delimiter.
+constexpr bool IntegersArePlain(char delimiter) { return delimiter != '-' && !IsAsciiDigit(delimiter); }
 
 // Copies `text` as CopyWide does, and tells whether it is free of the delimiter, quotes and line breaks.
 inline bool CopyIfPlain(char* to, std::string_view text, char delimiter) {

@@ -14,55 +14,70 @@ namespace {
 constexpr uint32_t kNoRowSplit = UINT32_MAX;
 constexpr size_t kSpareExtents = 64;
 
-// The 64 bits from `position` on.
-uint64_t Window(const uint64_t* bits, size_t position) {
-  const uint64_t* const word = bits + position / 64;
-  return word[0] >> (position % 64) | word[1] << 1 << (63 - position % 64);
+// Notes the first `wanted` delimiters from `begin` on. There must be that many.
+[[gnu::always_inline]] inline void NoteCuts(const uint64_t* delimiters, uint32_t begin, uint32_t wanted,
+                                            uint32_t* cuts) {
+  uint64_t found = BitsFrom(delimiters, begin);
+  for (const uint32_t* const end = cuts + wanted; cuts != end; found &= found - 1) {
+    while (found == 0) found = BitsFrom(delimiters, begin = begin / 8 * 8 + 64);
+    *cuts++ = begin + static_cast<uint32_t>(std::countr_zero(found));
+  }
 }
 
-// Notes the first `wanted` delimiters of the row from `begin` to `end` in `cuts`; where it has fewer, its end
-// stands in for them. Returns how many fields it has.
-[[gnu::always_inline]] inline uint32_t CutRow(const uint64_t* delimiters, uint32_t begin, uint32_t end,
-                                              uint32_t wanted, uint32_t* cuts) {
-  uint32_t* const cuts_end = cuts + wanted;
-  uint32_t fields = 1;
-  for (uint32_t at = begin; at < end; at += 64) {
-    uint64_t found = Window(delimiters, at) & ~uint64_t{0} >> (64 - std::min(end - at, 64U));
-    fields += static_cast<uint32_t>(std::popcount(found));
-    for (; cuts != cuts_end && found != 0; found &= found - 1)
-      *cuts++ = at + static_cast<uint32_t>(std::countr_zero(found));
-  }
-  while (cuts != cuts_end) *cuts++ = end;
-  return fields;
+// The same for a row. Where it has too few, its end stands in for them.
+[[gnu::always_inline]] inline void CutRow(const uint64_t* delimiters, const RowExtent& row, uint32_t wanted,
+                                          uint32_t* cuts) {
+  if (wanted < row.fields) [[likely]]
+    return NoteCuts(delimiters, row.begin, wanted, cuts);
+  NoteCuts(delimiters, row.begin, row.fields - 1, cuts);
+  std::fill(cuts + row.fields - 1, cuts + wanted, row.end);
 }
 
 TENON_TUNED void CutOneRow(const TextIndex& index, const RowExtent& row, uint32_t wanted,
                            uint32_t* cuts) noexcept {
-  CutRow(index.delimiters.data(), row.begin, row.end, wanted, cuts);
+  CutRow(index.delimiters.data(), row, wanted, cuts);
+}
+
+// Finds the ends of at least `max_rows` rows, if there are so many, and returns how many. For now, each row's
+// `fields` is the number of delimiters up to its end.
+[[gnu::always_inline]] inline size_t FindRowEnds(const TextRows& rows, size_t max_rows, RowExtent* extents) {
+  const uint64_t* const row_ends = rows.index->row_ends.data();
+  const uint64_t* const delimiters = rows.index->delimiters.data();
+  RowExtent* found = extents;
+  uint32_t passed = 0;
+  uint64_t from_begin = UINT64_MAX << rows.begin % 64;
+  for (size_t word = rows.begin / 64, end = (rows.end + 63) / 64; word < end && found < extents + max_rows;
+       ++word, from_begin = UINT64_MAX) {
+    uint64_t ends = row_ends[word] & from_begin;
+    const uint64_t cuts = delimiters[word] & from_begin;
+    RowExtent* next = std::exchange(found, found + std::popcount(ends));
+    const auto note = [&] {
+      next->end = static_cast<uint32_t>(64 * word + static_cast<size_t>(std::countr_zero(ends)));
+      next++->fields = passed + static_cast<uint32_t>(std::popcount(cuts & (ends ^ (ends - 1))));
+      ends &= ends - 1;
+    };
+    do {  // two at a time, wanted or not: whether a word has none, one or two cannot be predicted
+      note();
+      note();
+    } while (ends != 0);
+    passed += static_cast<uint32_t>(std::popcount(cuts));
+  }
+  return static_cast<size_t>(found - extents);
 }
 
 // Finds and cuts up to `max_rows` rows from `rows.begin` on, and advances it. The ends are all found first,
 // so that no row's work waits for the row before. `extents` needs kSpareExtents more places.
 TENON_TUNED size_t SplitRows(TextRows& rows, size_t max_rows, uint32_t wanted, RowExtent* extents,
                              uint32_t* cuts) noexcept {
-  const uint64_t* const row_ends = rows.index->row_ends.data();
-  size_t count = 0;
-  for (size_t at = rows.begin, limit = rows.end; at < limit && count < max_rows; at += 64) {
-    uint64_t ends = Window(row_ends, at);
-    RowExtent* next = extents + count;
-    count += static_cast<size_t>(std::popcount(ends));
-    do {  // two at a time, wanted or not: whether a word has none, one or two cannot be predicted
-      for (int i = 0; i < 2; ++i, ends &= ends - 1)
-        next++->end = static_cast<uint32_t>(at) + static_cast<uint32_t>(std::countr_zero(ends));
-    } while (ends != 0);
-  }
-  count = std::min(count, max_rows);
+  const size_t count = std::min(FindRowEnds(rows, max_rows, extents), max_rows);
   const uint64_t* const delimiters = rows.index->delimiters.data();
   const std::string_view text = rows.text;
   size_t begin = rows.begin;
-  for (RowExtent& row : std::span(extents, count)) {
-    row.begin = static_cast<uint32_t>(begin);
-    row.fields = CutRow(delimiters, row.begin, row.end, wanted, std::exchange(cuts, cuts + wanted));
+  uint32_t passed = 0;
+  for (RowExtent& extent : std::span(extents, count)) {
+    const RowExtent row{static_cast<uint32_t>(begin), extent.end, extent.fields - passed + 1};
+    passed = std::exchange(extent, row).fields;
+    CutRow(delimiters, row, wanted, std::exchange(cuts, cuts + wanted));
     begin = NextRowStart(text, row.end);
   }
   rows.begin = begin;
@@ -98,13 +113,14 @@ RowParser::RowParser(const TextInput& input, const TextPart& part, const ScanSpe
       max_row_bytes_(max_row_bytes),
       reject_(std::move(reject)) {
   always_unusual_ = rules_.space_after_separator;
-  quotes_are_unusual_ = rules_.dialect.quoting == Quoting::kRfc4180 && !rules_.whole_lines;
+  quotes_are_unusual_ = can_drop_quotes_ = rules_.dialect.quoting == Quoting::kRfc4180 && !rules_.whole_lines;
   for (const auto [first, fused] : spec.columns) {
     const uint32_t end = FieldOf(first) + std::max(fused, 1U);
     cuts_per_row_ = std::max(cuts_per_row_, end < rules_.fields ? end : FieldOf(first));
     if (fused == 0) continue;
     always_unusual_ |= rules_.dialect.delimiter != spec.ready.delimiter;
     quotes_are_unusual_ |= spec.ready.quoting == Quoting::kRfc4180;
+    can_drop_quotes_ &= spec.ready.quoting == Quoting::kRfc4180;
     for (uint32_t i = 1; i < fused; ++i) always_unusual_ |= FieldOf(first + i) != FieldOf(first) + i;
   }
   for (uint32_t column = 0; column < input.schema.size(); ++column) {
@@ -127,6 +143,9 @@ void RowParser::Start(const TextRows& rows) {
   rows_ = rows;
   counted_to_ = rows.begin;
   split_row_ = kNoRowSplit;
+  drops_quotes_ =
+      can_drop_quotes_ && !always_unusual_ && rows.index->has_quotes &&
+      spare_quotes_.Find(rows.text.substr(0, rows.end), rows.begin, *rows.index, rules_.dialect.delimiter);
   if (rules_.lenient) return;
   const std::string_view text = rows.text.substr(rows.begin, rows.end - rows.begin);
   if (const size_t bad = FindInvalidUtf8(text); bad != std::string_view::npos) {
@@ -145,6 +164,7 @@ Batch RowParser::Next() {
     rows = Sift(SplitRows(rows_, cells_.capacity(), cuts_per_row_, extents_.data(), cuts_.data()));
   }
   if (!always_unusual_) FillUsual(rows);
+  if (drops_quotes_) DropQuotes(rows);
   for (const uint32_t row : unusual_) FillUnusual(extents_[row], row);
   unusual_.clear();
   for (size_t i = 0; i < spec_.columns.size(); ++i) {
@@ -160,14 +180,16 @@ size_t RowParser::Sift(size_t rows) {
   const char* const text = rows_.text.data();
   const char delimiter = rules_.dialect.delimiter;
   const uint32_t fields = rules_.fields;
-  const bool judge_all = always_unusual_ || rows_.index->has_quotes || rows_.text.size() > max_row_bytes_;
-  size_t kept = 0;
-  for (size_t i = 0; i < rows; ++i) {
-    RowExtent& row = extents_[i];
+  const bool judge_all = always_unusual_ || HasOtherQuotes() || rows_.text.size() > max_row_bytes_;
+  const auto suspect = [=](const RowExtent& row) {
     const char first = text[row.begin];
-    const bool suspect =
-        judge_all || row.fields != fields || static_cast<uint8_t>(first) <= ' ' || first == delimiter;
-    const Verdict verdict = suspect ? Judge(row) : Verdict::kUsual;
+    return row.fields != fields || static_cast<uint8_t>(first) <= ' ' || first == delimiter;
+  };
+  const std::span spared(extents_.data(), judge_all || !declared_.empty() ? 0 : rows);
+  auto kept = static_cast<size_t>(std::find_if(spared.begin(), spared.end(), suspect) - spared.begin());
+  for (size_t i = kept; i < rows; ++i) {
+    RowExtent& row = extents_[i];
+    const Verdict verdict = judge_all || suspect(row) ? Judge(row) : Verdict::kUsual;
     if (verdict == Verdict::kDropped || (!declared_.empty() && !Convert(row, kept))) continue;
     if (verdict == Verdict::kUnusual) unusual_.push_back(static_cast<uint32_t>(kept));
     if (kept != i) [[unlikely]] {
@@ -182,7 +204,7 @@ size_t RowParser::Sift(size_t rows) {
 RowParser::Verdict RowParser::Judge(RowExtent& row) {
   const std::string_view text = TextOf(row);
   if (text.size() > max_row_bytes_) throw RowTooLarge(part_, LineAt(row.begin), text, max_row_bytes_);
-  const bool has_quote = rows_.index->has_quotes && text.find('"') != std::string_view::npos;
+  const bool has_quote = HasOtherQuotes() && text.find('"') != std::string_view::npos;
   if (!rules_.lenient) {
     const char delimiter = rules_.dialect.delimiter;
     if (std::ranges::all_of(text, [&](char c) { return c == ' ' || c == '\t' || c == delimiter; })) {
@@ -256,18 +278,48 @@ bool RowParser::Convert(const RowExtent& row, size_t at) {
 void RowParser::FillUsual(size_t rows) {
   const char* const text = rows_.text.data();
   const RowExtent* const extents = extents_.data();
+  const uint32_t* const cuts = cuts_.data();
   const size_t stride = cuts_per_row_;
   for (size_t i = 0; i < spec_.columns.size(); ++i) {
     const auto [column, fused] = spec_.columns[i];
     const uint32_t first = FieldOf(column);
     const uint32_t last = first + std::max(fused, 1U) - 1;
-    const bool to_end = last + 1 == rules_.fields;
-    const uint32_t* cuts = cuts_.data();
     Value* const cells = cells_.column(i);
-    for (size_t row = 0; row < rows; ++row, cuts += stride) {
-      const uint32_t begin = first == 0 ? extents[row].begin : cuts[first - 1] + 1;
-      const uint32_t end = to_end ? extents[row].end : cuts[last];
-      cells[row] = Value::BytesOrNull({text + begin, end - begin});
+    const auto fill = [=](auto begin_of, auto end_of) {
+      for (size_t row = 0; row < rows; ++row) {
+        const uint32_t begin = begin_of(row);
+        cells[row] = Value::BytesOrNull({text + begin, end_of(row) - begin});
+      }
+    };
+    const auto fill_to = [=](auto end_of) {
+      if (first == 0) return fill([=](size_t row) { return extents[row].begin; }, end_of);
+      fill([=](size_t row) { return cuts[row * stride + first - 1] + 1; }, end_of);
+    };
+    if (last + 1 == rules_.fields) {
+      fill_to([=](size_t row) { return extents[row].end; });
+    } else {
+      fill_to([=](size_t row) { return cuts[row * stride + last]; });
+    }
+  }
+}
+
+void RowParser::DropQuotes(size_t rows) {
+  for (size_t i = 0; i < spec_.columns.size(); ++i) {
+    const std::span cells(cells_.column(i), rows);
+    for (const uint32_t row : unusual_) cells[row] = Value();
+    if (spec_.columns[i].fused == 0) {
+      for (Value& cell : cells) {
+        const std::string_view raw = cell.bytes();
+        if (!raw.starts_with('"')) continue;
+        const bool spare = spare_quotes_.At(static_cast<size_t>(raw.data() - rows_.text.data()));
+        cell = Value::BytesOrNull(spare ? std::string_view(raw.data() + 1, raw.size() - 2) : Unquote(raw));
+      }
+    } else if (spare_quotes_.any()) {
+      for (Value& cell : cells) {
+        if (cell.is_null()) continue;
+        char* const start = arena_.Allocate(cell.bytes().size());
+        cell = Value::BytesOrNull({start, spare_quotes_.CopyWithout(start, cell.bytes())});
+      }
     }
   }
 }

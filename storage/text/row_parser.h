@@ -3,8 +3,9 @@
 // The second pass over delimited text: from an index to batches.
 //
 // It finds only the fields that the scan asks for, and a run of carried fields is one view of the text, so
-// a usual row costs a count of its delimiters and a few stores. Any other row (quoted, short, blank, or in
-// another dialect than the output's) is then split in full and mended, by itself.
+// a usual row costs a count of its delimiters and a few stores. Well-placed quotes are then dropped a column
+// at a time. Any other row (short, blank, oddly quoted, or in another dialect than the output's) is split in
+// full and mended, by itself.
 
 #include <functional>
 #include <string>
@@ -15,6 +16,7 @@
 #include "storage/data/batch.h"
 #include "storage/data/buffer.h"
 #include "storage/text/scan_spec.h"
+#include "storage/text/spare_quotes.h"
 #include "storage/text/text_index.h"
 #include "storage/text/text_input.h"
 
@@ -22,7 +24,7 @@ namespace tenon {
 
 // Whole rows of a text, each with its line end.
 struct TextRows {
-  std::string_view text;  // all that was indexed
+  std::string_view text;  // all that was indexed, in a Buffer
   const TextIndex* index = nullptr;
   size_t begin = 0;
   size_t end = 0;
@@ -63,6 +65,8 @@ class RowParser {
   bool QuotesAreSound(const RowExtent& row);
   bool Convert(const RowExtent& row, size_t at);
   void FillUsual(size_t rows);
+  void DropQuotes(size_t rows);
+  bool HasOtherQuotes() const { return rows_.index->has_quotes && !drops_quotes_; }
   void FillUnusual(const RowExtent& row, size_t at);
 
   void SplitInFull(const RowExtent& row);
@@ -85,10 +89,13 @@ class RowParser {
   Reject reject_;
   bool always_unusual_ = false;
   bool quotes_are_unusual_ = false;
+  bool can_drop_quotes_ = false;
   uint32_t cuts_per_row_ = 0;
   std::vector<uint32_t> declared_;  // the input's columns that have a type
 
   TextRows rows_;
+  bool drops_quotes_ = false;  // of these rows, by `spare_quotes_`
+  SpareQuotes spare_quotes_;
   size_t counted_to_ = 0;  // rows_.line is the line here
   std::vector<RowExtent> extents_;
   std::vector<uint32_t> cuts_;  // the first `cuts_per_row_` delimiters of each row

@@ -1,11 +1,11 @@
 #include "storage/text/text_index.h"
 
-#ifdef __x86_64__
-#include <immintrin.h>
-#endif
-
 #include <algorithm>
 #include <bit>
+
+#ifdef __x86_64__
+#include "storage/text/marks.h"
+#endif
 
 namespace tenon {
 namespace {
@@ -40,6 +40,7 @@ void IndexPlainly(std::string_view text, size_t first, const RowRules& rules, Te
       place = Place::kQuoted;
     } else if (c != ' ' || !rules.space_after_separator || place != Place::kFieldStart) {
       index.has_text_after_quote |= place == Place::kAfterQuote;
+      index.has_stray_quote |= c == '"' && quotes_count;
       place = Place::kUnquoted;
     }
   }
@@ -52,43 +53,6 @@ void IndexPlainly(std::string_view text, size_t first, const RowRules& rules, Te
 uint64_t PrefixXor(uint64_t bits) {
   for (int shift = 1; shift < 64; shift *= 2) bits ^= bits << shift;
   return bits;
-}
-
-// Which of 64 bytes are each of the characters that matter.
-struct Marks {
-  uint64_t delimiter = 0;
-  uint64_t quote = 0;
-  uint64_t cr = 0;
-  uint64_t lf = 0;
-};
-
-Marks MarkWithSse2(const char* text, char delimiter) {
-  Marks marks;
-#pragma GCC unroll 4
-  for (int at = 0; at < 64; at += 16) {
-    const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(text + at));
-    const auto find = [&](char c) {
-      return static_cast<uint64_t>(_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(c)))) << at;
-    };
-    marks = {marks.delimiter | find(delimiter), marks.quote | find('"'), marks.cr | find('\r'),
-             marks.lf | find('\n')};
-  }
-  return marks;
-}
-
-[[gnu::target("avx2")]] uint64_t FindWithAvx2(const char* text, char c) {
-  const __m256i wanted = _mm256_set1_epi8(c);
-  const auto* const halves = reinterpret_cast<const __m256i*>(text);
-  const auto low =
-      static_cast<uint32_t>(_mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_loadu_si256(halves), wanted)));
-  const auto high =
-      static_cast<uint32_t>(_mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_loadu_si256(halves + 1), wanted)));
-  return uint64_t{high} << 32 | low;
-}
-
-Marks MarkWithAvx2(const char* text, char delimiter) {
-  return {FindWithAvx2(text, delimiter), FindWithAvx2(text, '"'), FindWithAvx2(text, '\r'),
-          FindWithAvx2(text, '\n')};
 }
 
 // Indexes the whole words of `text`. The state crosses from word to word as four one-bit carries.
@@ -119,6 +83,7 @@ void IndexWords(std::string_view text, const RowRules& rules, TextIndex& index) 
       while (const uint64_t stray =
                  quotes & inside & ~((separators | quotes) << 1 | after_separator | after_quote)) {
         const uint64_t first = stray & (0 - stray);
+        index.has_stray_quote = true;
         quotes ^= first;
         inside ^= 0 - first;
       }
@@ -152,14 +117,22 @@ void IndexWords(std::string_view text, const RowRules& rules, TextIndex& index) 
   IndexWords<MarkWithAvx2>(text, rules, index);
 }
 
+[[gnu::flatten, gnu::target("avx512bw,bmi,popcnt")]] void IndexWithAvx512(std::string_view text,
+                                                                          const RowRules& rules,
+                                                                          TextIndex& index) {
+  IndexWords<MarkWithAvx512>(text, rules, index);
+}
+
 #endif
 
 }  // namespace
 
 ScanKernel BestScanKernel() {
 #ifdef __x86_64__
-  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") ? ScanKernel::kAvx2
-                                                                         : ScanKernel::kSse2;
+  // Processors from before VBMI2 slow their clock for 512-bit instructions.
+  if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vbmi2")) return ScanKernel::kAvx512;
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") ? ScanKernel::kAvx2
+                                                                          : ScanKernel::kSse2;
 #else
   return ScanKernel::kPlain;
 #endif
@@ -174,9 +147,10 @@ void TextIndex::Build(std::string_view text, ScanState start, const RowRules& ru
     std::ranges::fill(std::span(*bits).subspan(kernel_words), 0);
   }
   line_ends = 0;
-  has_quotes = has_text_after_quote = false;
+  has_quotes = has_text_after_quote = has_stray_quote = false;
   end = start;
 #ifdef __x86_64__
+  if (kernel == ScanKernel::kAvx512) IndexWithAvx512(text, rules, *this);
   if (kernel == ScanKernel::kAvx2) IndexWithAvx2(text, rules, *this);
   if (kernel == ScanKernel::kSse2) IndexWithSse2(text, rules, *this);
 #endif

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "storage/base/bytes.h"
 #include "storage/text/text_input.h"
 
 namespace tenon {
@@ -25,7 +26,7 @@ struct ScanState {
 };
 
 // The instructions that index text. All give the same result.
-enum class ScanKernel : uint8_t { kPlain, kSse2, kAvx2 };
+enum class ScanKernel : uint8_t { kPlain, kSse2, kAvx2, kAvx512 };
 
 // The fastest that this processor runs. It also runs those before it.
 ScanKernel BestScanKernel();
@@ -37,6 +38,7 @@ struct TextIndex {
   uint64_t line_ends = 0;            // inside quotes too
   bool has_quotes = false;
   bool has_text_after_quote = false;  // as in "a"b
+  bool has_stray_quote = false;       // as in 5" disk
   ScanState end;
 
   void Build(std::string_view text, ScanState start, const RowRules& rules,
@@ -48,6 +50,11 @@ struct TextIndex {
 
   bool operator==(const TextIndex&) const = default;
 };
+
+// At least the 57 bits from `position` on, of one of an index's lists.
+inline uint64_t BitsFrom(const uint64_t* bits, size_t position) {
+  return Load<uint64_t>(reinterpret_cast<const char*>(bits) + position / 8) >> position % 8;
+}
 
 // The likeliest state at the start of `text`, which was cut from a file at any byte.
 ScanState GuessState(std::string_view text, const RowRules& rules);

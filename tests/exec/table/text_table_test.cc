@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <array>
 
 #include "exec/table/write_text.h"
 #include "storage/base/error.h"
@@ -58,6 +59,8 @@ struct Document {
 
 Document RandomDocument(std::mt19937_64& random, size_t fields, bool ragged) {
   const std::string alphabet = ",;\"\n\r " + std::string(Between(random, 0, 2) * 30 + 2, 'x');
+  const std::string_view needs_quotes = random() % 2 == 0 ? ",\r\n\"" : ",\r\n";
+  const size_t quoted_eighths = std::array<size_t, 3>{0, 1, 8}[random() % 3];
   Document document;
   uint64_t line = 1;
   const auto end_line = [&] {
@@ -80,8 +83,8 @@ Document RandomDocument(std::mt19937_64& random, size_t fields, bool ragged) {
       row.push_back(value.empty() ? std::nullopt : test::Cell(value));
       for (size_t i = 0; i < value.size(); ++i)
         line += value[i] == '\r' || (value[i] == '\n' && (i == 0 || value[i - 1] != '\r')) ? 1 : 0;
-      const bool quote =
-          value.find_first_of(",\r\n") != std::string::npos || value.starts_with('"') || random() % 8 == 0;
+      const bool quote = value.find_first_of(needs_quotes) != std::string::npos || value.starts_with('"') ||
+                         random() % 8 < quoted_eighths;
       document.text += field == 0 ? "" : ",";
       document.text += quote ? "\"" : "";
       for (const char c : value) document.text.append(quote && c == '"' ? 2 : 1, c);
@@ -133,7 +136,7 @@ TEST(TextTable, ReadsTheSameRowsWhereverBlocksAreCut) {
 
 TEST(TextTable, ReadyTextIsWhatTheWriterWouldPrint) {
   const test::ScratchFolder folder;
-  for (uint64_t seed = 0; seed < 300; ++seed) {
+  for (uint64_t seed = 0; seed < 600; ++seed) {
     std::mt19937_64 random(seed);
     Context context(test::RandomSettings(random));
     const auto fields = static_cast<uint32_t>(Between(random, 1, 6));

@@ -26,7 +26,7 @@ TEST(TextIndex, EveryKernelAgreesWithThePlainTwin) {
                           random() % 4 == 0};
     TextIndex plain;
     plain.Build(text, start, rules, ScanKernel::kPlain);
-    for (const ScanKernel kernel : {ScanKernel::kSse2, ScanKernel::kAvx2}) {
+    for (const ScanKernel kernel : {ScanKernel::kSse2, ScanKernel::kAvx2, ScanKernel::kAvx512}) {
       if (kernel > BestScanKernel()) continue;
       TextIndex vector;
       vector.Build(text, start, rules, kernel);
@@ -42,6 +42,7 @@ TEST(TextIndex, AStrayQuoteOpensNothing) {
   EXPECT_EQ(index.row_ends[0], uint64_t{1} << 16);
   EXPECT_EQ(index.line_ends, 2);
   EXPECT_FALSE(index.has_text_after_quote);
+  EXPECT_TRUE(index.has_stray_quote);
 }
 
 TEST(TextIndex, GuessesWhetherABlockStartsInsideQuotes) {

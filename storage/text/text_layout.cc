@@ -20,7 +20,7 @@
 #include "storage/io/paths.h"
 #include "storage/text/ascii.h"
 #include "storage/text/column_names.h"
-#include "storage/text/text_index.h"
+#include "storage/text/text_head.h"
 #include "storage/text/utf8.h"
 
 namespace tenon {
@@ -28,134 +28,14 @@ namespace {
 
 constexpr std::string_view kUsualDelimiters = ",\t;|";
 constexpr size_t kHeaderSearchRows = 50;
-constexpr size_t kSampleRows = 50;
 constexpr size_t kFirstPeekBytes = 32 * kKiB;
 constexpr size_t kLongestHeaderBytes = 16 * kMiB;
 constexpr size_t kNowhere = std::string_view::npos;
 
-// Where the line that holds `at` ends, and where the next one starts.
-size_t LineEnd(std::string_view text, size_t at) {
-  while (at < text.size() && text[at] != '\n' && text[at] != '\r') ++at;
-  return at;
-}
-size_t NextLine(std::string_view text, size_t at) {
-  at = LineEnd(text, at);
-  return std::min(text.size(), at + (text.substr(at).starts_with("\r\n") ? 2 : 1));
-}
-
-// A way to split rows.
-struct Style {
-  char delimiter = ',';
-  bool quotes = true;
-  bool spaces = false;  // after a delimiter
-};
-
-struct Cell {
-  std::string_view raw;  // without the quotes round it
-  bool quoted = false;
-
-  bool blank() const { return TrimBlanks(raw).empty(); }
-  std::string Text() const {
-    std::string text;
-    for (size_t i = 0; i < raw.size(); i += quoted && raw[i] == '"' ? 2 : 1) text += raw[i];
-    return text;
-  }
-};
-
-struct Row {
-  Style style;
-  size_t begin = 0;
-  size_t end = 0;           // where the next row starts
-  std::vector<Cell> cells;  // stops a little past kMaxColumns
-  bool cut_off = false;     // it runs past what has been read
-  bool unclosed_quote = false;
-  bool stray_quote = false;
-  bool always_spaced = true;
-
-  size_t width() const { return cells.size(); }
-  size_t filled() const { return width() - static_cast<size_t>(std::ranges::count_if(cells, &Cell::blank)); }
-  bool ends_in_separator() const { return width() > 1 && cells.back().raw.empty() && !cells.back().quoted; }
-};
-
-// What matters of a row of data.
-struct RowShape {
-  size_t width;
-  bool ends_in_separator;
-};
-
-// The start of a file. It notes when it was too short to answer, so that the caller can ask again with more.
-class Head {
- public:
-  Head(std::string_view text, bool whole) : text_(text), whole_(whole) {}
-
-  std::string_view text() const { return text_; }
-  bool starved() const { return starved_; }
-
-  Row Split(size_t at, Style style) {
-    Row row = SplitRow(at, style);
-    starved_ |= row.cut_off;
-    return row;
-  }
-
-  // The first line from `at` on that has more than spaces and `delimiters`.
-  size_t SkipBlankLines(size_t at, const std::string& delimiters) {
-    const size_t content = text_.find_first_not_of(" \t\r\n" + delimiters, at);
-    starved_ |= content == kNowhere && !whole_;
-    return content == kNowhere ? kNowhere : std::max(at, text_.find_last_of("\r\n", content) + 1);
-  }
-
-  // The first rows below `above` that are not blank.
-  std::vector<RowShape> Sample(const Row& above, Style style) {
-    std::vector<RowShape> shapes;
-    for (size_t at = above.end; shapes.size() < kSampleRows && (at < text_.size() || !whole_);) {
-      const Row row = SplitRow(at, style);
-      starved_ |= row.cut_off && shapes.empty();
-      if (row.cut_off || row.unclosed_quote) break;
-      if (row.filled() > 0) shapes.push_back({row.width(), row.ends_in_separator()});
-      at = row.end;
-    }
-    return shapes;
-  }
-
- private:
-  Row SplitRow(size_t at, Style style) const {
-    Row row{.style = style, .begin = at};
-    for (;;) {
-      row.cells.push_back(TakeCell(at, row));
-      if (at == text_.size() || text_[at] != style.delimiter || row.width() > kMaxColumns + 1) break;
-      ++at;
-      if (!EndsCell(at, '\n') && text_[at] != ' ') row.always_spaced = false;
-      while (style.spaces && at < text_.size() && text_[at] == ' ') ++at;
-    }
-    row.end = NextLine(text_, at);
-    row.cut_off = !whole_ && (row.end == text_.size() || row.unclosed_quote);
-    return row;
-  }
-
-  // A cell that is not wholly and properly quoted is taken as it stands.
-  Cell TakeCell(size_t& at, Row& row) const {
-    const size_t begin = at;
-    if (row.style.quotes && at < text_.size() && text_[at] == '"') {
-      size_t close = text_.find('"', at + 1);
-      while (close != kNowhere && text_.substr(close).starts_with("\"\"")) close = text_.find('"', close + 2);
-      if (close != kNowhere && EndsCell(close + 1, row.style.delimiter)) {
-        at = close + 1;
-        return {text_.substr(begin + 1, close - begin - 1), true};
-      }
-      row.unclosed_quote |= close == kNowhere;
-    }
-    for (; !EndsCell(at, row.style.delimiter); ++at) row.stray_quote |= text_[at] == '"';
-    return {text_.substr(begin, at - begin), false};
-  }
-
-  bool EndsCell(size_t at, char delimiter) const {
-    return at == text_.size() || text_[at] == delimiter || text_[at] == '\n' || text_[at] == '\r';
-  }
-
-  std::string_view text_;
-  bool whole_;
-  bool starved_ = false;
-};
+using Cell = TextHead::Cell;
+using Row = TextHead::Row;
+using RowShape = TextHead::RowShape;
+using Style = TextHead::Style;
 
 // A line as one delimiter would have it.
 struct Reading {
@@ -197,7 +77,7 @@ class LayoutReader {
     const size_t most_bytes = limit + kFirstPeekBytes;
     for (size_t bytes = kFirstPeekBytes;; bytes = std::min(4 * bytes, most_bytes)) {
       const std::string_view start = text_.Peek(bytes);
-      Head head(start, start.size() < bytes);
+      TextHead head(start, start.size() < bytes);
       const std::optional<Reading> first = FindFirstRow(head);
       if (head.starved() && bytes < most_bytes) continue;
       if (!first) throw NoRows();
@@ -235,7 +115,7 @@ class LayoutReader {
   // Also passes over Excel's `sep=;` line and over --skip-lines, which counts that line too.
   void ChooseDelimiters() {
     const std::string_view start = text_.Peek(16);
-    std::string_view line = start.substr(0, LineEnd(start, 0));
+    std::string_view line = start.substr(0, start.find_first_of("\r\n"));
     if (line.starts_with('"') && line.ends_with('"')) line = line.substr(1, line.size() - 2);
     const bool declared = line.size() == 5 && SameIgnoringAsciiCase(line.substr(0, 4), "sep=");
     if (options_.delimiter || declared) {
@@ -250,7 +130,7 @@ class LayoutReader {
   }
 
   // The header, or without one the first row of data.
-  std::optional<Reading> FindFirstRow(Head& head) const {
+  std::optional<Reading> FindFirstRow(TextHead& head) const {
     const size_t first = head.SkipBlankLines(0, delimiters_);
     if (first == kNowhere) return std::nullopt;
     if (names_.empty()) return BestReading(head, first, false);
@@ -265,11 +145,11 @@ class LayoutReader {
   }
 
   // A title may hold a stray quote, so the search goes by lines.
-  size_t RowAfter(Head& head, size_t at) const {
-    return head.SkipBlankLines(NextLine(head.text(), at), delimiters_);
+  size_t RowAfter(TextHead& head, size_t at) const {
+    return head.SkipBlankLines(head.NextLine(at), delimiters_);
   }
 
-  std::optional<Reading> BestReading(Head& head, size_t at, bool by_names) const {
+  std::optional<Reading> BestReading(TextHead& head, size_t at, bool by_names) const {
     std::optional<Reading> best;
     for (const char delimiter : delimiters_) {
       Reading reading{.row = SplitFirstRow(head, at, delimiter)};
@@ -292,7 +172,7 @@ class LayoutReader {
     return best;
   }
 
-  Row SplitFirstRow(Head& head, size_t at, char delimiter) const {
+  Row SplitFirstRow(TextHead& head, size_t at, char delimiter) const {
     Style style{.delimiter = delimiter,
                 .quotes = options_.quote.value_or(delimiter != '\t' || options_.header),
                 .spaces = options_.space_after_delimiter};
@@ -316,15 +196,14 @@ class LayoutReader {
     return missing.empty() || row.width() > kMaxColumns;
   }
 
-  void Check(const Head& head, const Reading& first, size_t limit_bytes) const {
+  void Check(const TextHead& head, const Reading& first, size_t limit_bytes) const {
     const Row& row = first.row;
-    const std::string where = Where(CountLineEnds(head.text().substr(0, row.begin)));
-    const std::string excerpt = Excerpt(head, row.begin);
+    const std::string where = Where(head.LinesAbove(row.begin));
+    const std::string excerpt = head.Excerpt(row.begin);
     if (const size_t bad = FindInvalidUtf8(head.text().substr(0, row.cut_off ? row.begin : row.end));
         bad != kNowhere) {
       throw Error("the text is not valid UTF-8")
-          .At(Where(CountLineEnds(head.text().substr(0, bad))),
-              Excerpt(head, head.text().find_last_of("\r\n", bad) + 1))
+          .At(Where(head.LinesAbove(bad)), head.Excerpt(head.text().find_last_of("\r\n", bad) + 1))
           .Help("give the file's encoding, as in --encoding windows-1252");
     }
     if (row.width() - (row.ends_in_separator() ? 1 : 0) > kMaxColumns) {
@@ -351,7 +230,7 @@ class LayoutReader {
     }
   }
 
-  TextLayout TakeHeader(Head& head, const Reading& header) {
+  TextLayout TakeHeader(TextHead& head, const Reading& header) {
     const Row& row = header.row;
     TextLayout layout{.rules = RulesOf(row)};
     const auto any_row = [&](size_t width, bool ends_in_separator) {
@@ -371,19 +250,19 @@ class LayoutReader {
       RefuseDataAsTitle(head, row, layout.rules.fields);
     }
     for (size_t i = 0; i < layout.rules.fields; ++i) layout.names.push_back(row.cells[i].Text());
-    layout.title_lines = CountLineEnds(head.text().substr(0, row.begin));
-    layout.first_line = 1 + skipped_lines_ + CountLineEnds(head.text().substr(0, row.end));
+    layout.title_lines = head.LinesAbove(row.begin);
+    layout.first_line = 1 + skipped_lines_ + head.LinesAbove(row.end);
     text_.Skip(row.end);
     return layout;
   }
 
-  void RefuseDataAsTitle(Head& head, const Row& header, size_t columns) const {
+  void RefuseDataAsTitle(TextHead& head, const Row& header, size_t columns) const {
     for (size_t at = head.SkipBlankLines(0, delimiters_); at < header.begin; at = RowAfter(head, at)) {
       if (head.Split(at, header.style).filled() < columns) continue;
-      const uint64_t above = skipped_lines_ + CountLineEnds(head.text().substr(0, header.begin));
+      const uint64_t above = skipped_lines_ + head.LinesAbove(header.begin);
       throw Error("this row fills every column, as data would, but lies above the header on line {}",
                   above + 1)
-          .At(Where(CountLineEnds(head.text().substr(0, at))), Excerpt(head, at))
+          .At(Where(head.LinesAbove(at)), head.Excerpt(at))
           .Help(
               "give --skip-lines {} if it is a title, or --no-header and positions if the file has no header",
               above);
@@ -391,16 +270,16 @@ class LayoutReader {
   }
 
   // A lone cell above a table could be either, if the key has no name or both of them hold it.
-  void RefuseTitleAsHeader(Head& head, const Row& header) const {
+  void RefuseTitleAsHeader(TextHead& head, const Row& header) const {
     if (options_.skip_lines || header.filled() > 1 || header.cells[0].blank()) return;
     size_t at = RowAfter(head, header.begin);
     for (size_t row = 1; row < kHeaderSearchRows && at != kNowhere; ++row, at = RowAfter(head, at)) {
       const std::optional<Reading> next = BestReading(head, at, !names_.empty());
       if (!next || next->row.filled() <= 1) continue;
       if (!next->IsTable() || next->below.empty()) return;
-      const uint64_t above = skipped_lines_ + CountLineEnds(head.text().substr(0, at));
+      const uint64_t above = skipped_lines_ + head.LinesAbove(at);
       throw Error("this looks like a title, and line {} like the header", above + 1)
-          .At(Where(CountLineEnds(head.text().substr(0, header.begin))), Excerpt(head, header.begin))
+          .At(Where(head.LinesAbove(header.begin)), head.Excerpt(header.begin))
           .Help("give --skip-lines {} if so, or --skip-lines {} if this is the header", above,
                 skipped_lines_);
     }
@@ -440,10 +319,6 @@ class LayoutReader {
 
   std::string Where(uint64_t lines_above) const {
     return fmt::format("{}:{}", name_, skipped_lines_ + lines_above + 1);
-  }
-
-  static std::string Excerpt(const Head& head, size_t at) {
-    return Printable(head.text().substr(at, LineEnd(head.text(), at) - at));
   }
 
   PeekableStream& text_;

@@ -10,8 +10,6 @@
 
 namespace tenon {
 
-inline constexpr size_t kMaxColumns = 65535;
-
 struct TextLayout {
   RowRules rules;
   std::vector<std::string> names;  // as the header has them: they may repeat. Empty without a header.

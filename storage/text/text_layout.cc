@@ -117,7 +117,8 @@ class LayoutReader {
     const std::string_view start = text_.Peek(16);
     std::string_view line = start.substr(0, start.find_first_of("\r\n"));
     if (line.starts_with('"') && line.ends_with('"')) line = line.substr(1, line.size() - 2);
-    const bool declared = line.size() == 5 && SameIgnoringAsciiCase(line.substr(0, 4), "sep=");
+    const bool declared =
+        line.size() == 5 && SameIgnoringAsciiCase(line.substr(0, 4), "sep=") && line.back() != '"';
     if (options_.delimiter || declared) {
       delimiters_ = options_.delimiter ? *options_.delimiter : line.back();
     } else {

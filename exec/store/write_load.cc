@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <mutex>
 
+#include "storage/store/load_part_writer.h"
+
 namespace tenon {
 namespace {
 

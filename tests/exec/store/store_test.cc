@@ -9,7 +9,7 @@
 #include "exec/store/load_target.h"
 #include "exec/store/stored_table.h"
 #include "exec/store/upkeep.h"
-#include "storage/store/store_writer.h"
+#include "storage/store/load_part_writer.h"
 #include "tests/support/rows.h"
 
 namespace tenon {

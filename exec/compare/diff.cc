@@ -12,52 +12,21 @@
 
 #include <algorithm>
 
-#include "exec/compare/decimal.h"
 #include "exec/compare/matching.h"
+#include "exec/compare/row_pair.h"
 #include "exec/group/bag_sort.h"
 #include "exec/sort/key_merge.h"
-#include "storage/base/hash.h"
 #include "storage/data/packed.h"
 #include "storage/spill/spool.h"
 
 namespace tenon {
 namespace {
 
-constexpr size_t kOld = 0;
-constexpr size_t kNew = 1;
+constexpr size_t kOld = RowPair::kOld;
+constexpr size_t kNew = RowPair::kNew;
 constexpr size_t kHeldBytes = 256 * kKiB;
-constexpr size_t kOrderedBytes = 16;
 constexpr size_t kCellColumns = 4;  // change, column, old, new
 constexpr uint64_t kStepsBetweenChecks = 4096;
-
-// Takes a field, and the delimiter after it, off the front of ready text.
-std::string_view TakeField(std::string_view& text, char delimiter, Arena& arena) {
-  const auto take = [&](size_t size) {
-    const std::string_view taken = text.substr(0, size);
-    text.remove_prefix(std::min(taken.size() + 1, text.size()));
-    return taken;
-  };
-  if (!text.starts_with('"')) return take(text.find(delimiter));
-
-  size_t doubled = 0;
-  size_t close = text.find('"', 1);
-  for (; text.substr(close + 1).starts_with('"'); ++doubled) close = text.find('"', close + 2);
-  const std::string_view inside = take(close + 1).substr(1, close - 1);
-  if (doubled == 0) return inside;
-  const std::span field(arena.Allocate(inside.size() - doubled), inside.size() - doubled);
-  size_t from = 0;
-  for (char& c : field) {
-    c = inside[from];
-    from += c == '"' ? 2 : 1;
-  }
-  return {field.data(), field.size()};
-}
-
-size_t CellCount(const Schema& layout) {
-  size_t count = 0;
-  for (const Field& field : layout) count += std::max<size_t>(field.fused, 1);
-  return count;
-}
 
 // One side's rows of the current key, one at a time.
 class Lane {
@@ -66,7 +35,8 @@ class Lane {
 
   bool done() const { return rows_.empty(); }
   bool surely_last() const { return rows_.last && rows_.size() == 1; }
-  size_t bytes() const { return RowBytes(*rows_.batch, rows_.begin); }
+  const Batch& batch() const { return *rows_.batch; }
+  size_t row() const { return rows_.begin; }
   Value operator[](size_t column) const { return rows_.batch->columns[column][rows_.begin]; }
 
   void Next() {
@@ -83,8 +53,7 @@ class Lane {
 class Differ {
  public:
   Differ(Context& context, const DiffSpec& spec, Sink out)
-      : spec_(spec), out_(out), sides_{Side(context, spec.layouts[kOld]), Side(context, spec.layouts[kNew])} {
-    if (spec.tolerance) tolerance_ = Decimal::Parse(*spec.tolerance, Decimal::Exponent::kAllowed);
+      : spec_(spec), out_(out), pair_(spec), sides_{Side(context), Side(context)} {
     const size_t width = spec.by_cell ? spec.key.size() + kCellColumns : 1 + spec.columns.size();
     output_.Reserve(width, context.settings().BatchRows(width));
     counts_.changed_cells.resize(spec.columns.size());
@@ -96,18 +65,14 @@ class Differ {
     worker_ = &worker;
     while (demand_ == Demand::kMore && merge.NextKey()) DiffKey(merge);
     Flush();
-    for (Side& side : sides_) side.unquoted.Reset();
+    pair_.Release();
     return demand_;
   }
 
  private:
   struct Side {
-    Side(Context& context, const Schema& layout)
-        : cells(CellCount(layout)), sorter(context), unequal(context.spill(), kHeldBytes) {}
+    explicit Side(Context& context) : sorter(context), unequal(context.spill(), kHeldBytes) {}
 
-    std::vector<Value> cells;  // the row at hand
-    Arena unquoted;
-    TextBuffer printed;
     BagSorter sorter;
     Spool unequal;  // what is left of a repeated key's rows
     Buffer block;
@@ -141,109 +106,32 @@ class Differ {
     if (++steps_ % kStepsBetweenChecks == 0) worker_->CheckCancelled();
   }
 
-  bool SameText(Value a, Value b) {
-    if (!IsString(a.type()) || !IsString(b.type())) [[unlikely]] {
-      if (a.type() == b.type() && !HoldsBytes(a.type()) && a.integer() == b.integer() &&
-          a.offset_seconds() == b.offset_seconds()) {
-        return true;
-      }
-      return Text(kOld, a) == Text(kNew, b);
-    }
-    return SameBytes(a.bytes(), b.bytes());
-  }
-
   bool SameRuns(const Lane& old_rows, const Lane& new_rows) {
     return std::ranges::all_of(spec_.runs, [&](const std::array<uint32_t, 2>& run) {
-      return SameText(old_rows[run[kOld]], new_rows[run[kNew]]);
+      return pair_.SameText(old_rows[run[kOld]], new_rows[run[kNew]]);
     });
   }
 
-  std::string_view Text(size_t side, Value value) { return PlainText(value, sides_[side].printed); }
-
-  Value Cell(size_t side, uint32_t column) const {
-    const std::optional<uint32_t> cell = spec_.columns[column].cell[side];
-    return cell ? sides_[side].cells[*cell] : Value();
-  }
-
-  std::optional<Decimal> TolerantNumber(std::string_view text) const {
-    return tolerance_ ? Decimal::Parse(text, Decimal::Exponent::kAllowed) : std::nullopt;
-  }
-
-  bool Differs(uint32_t column) {
-    if (SameText(Cell(kOld, column), Cell(kNew, column))) return false;
-    const std::optional<Decimal> a = TolerantNumber(Text(kOld, Cell(kOld, column)));
-    const std::optional<Decimal> b = TolerantNumber(Text(kNew, Cell(kNew, column)));
-    return !a || !b || !Within(*a, *b, *tolerance_);
-  }
-
-  // Lists in changes_ the columns in which the two rows at hand differ.
-  bool FindChanges() {
-    changes_.clear();
-    for (const uint32_t column : spec_.compared) {
-      if (Differs(column)) changes_.push_back(column);
-    }
-    return !changes_.empty();
-  }
-
-  void Split(size_t index, const Lane& lane) {
-    Side& side = sides_[index];
-    side.unquoted.Reset();
-    Value* cell = side.cells.data();
-    const Schema& layout = spec_.layouts[index];
+  void Split(size_t side, const Lane& lane) {
     // A row is copied a few times on its way, and the budget has room for that in only one worker if it is
     // huge.
-    if (lane.bytes() > kHeldBytes) worker_->AwaitTurn();
-    for (size_t column = 0; column < layout.size(); ++column) {
-      if (layout[column].fused == 0) {
-        *cell++ = lane[column];
-        continue;
-      }
-      std::string_view text = lane[column].bytes();
-      for (size_t i = 0; i < layout[column].fused; ++i) {
-        *cell++ = Value::BytesOrNull(TakeField(text, spec_.delimiter, side.unquoted));
-      }
-    }
-  }
-
-  void UnpackCells(size_t side, std::string_view packed) {
-    const char* from = packed.data();
-    for (Value& cell : sides_[side].cells) cell = Unpack(from);
-  }
-
-  // A short key that is equal for equal rows: how their text starts, for a natural order, and a hash of it
-  // all. Under a tolerance the numbers come last and by value, so that rows which are close sort close.
-  std::string_view Content(size_t side) {
-    content_.clear();
-    numbers_.clear();
-    uint64_t hash = 0;
-    for (const uint32_t column : spec_.compared) {
-      const std::string_view text = Text(side, Cell(side, column));
-      if (const std::optional<Decimal> number = TolerantNumber(text)) {
-        AppendOrdered(numbers_, *number);
-        numbers_ += '\0';
-        continue;
-      }
-      hash = HashBytes(text, hash + column);
-      if (content_.size() < kOrderedBytes) content_.append(text.substr(0, kOrderedBytes)) += '\0';
-    }
-    content_.resize(kOrderedBytes + sizeof(hash));
-    Store(&content_[kOrderedBytes], hash);
-    return content_ += numbers_;
+    if (RowBytes(lane.batch(), lane.row()) > kHeldBytes) worker_->AwaitTurn();
+    pair_.Split(side, lane.batch(), lane.row());
   }
 
   void SortRest(size_t index, Lane& lane) {
     Side& side = sides_[index];
     for (; !lane.done(); lane.Next(), Step()) {
       Split(index, lane);
-      side.sorter.Add(Content(index), MakeNested(Type::kTuple, side.cells, side.unquoted).bytes());
+      side.sorter.Add(pair_.Content(index), pair_.Packed(index));
     }
-    side.unquoted.Reset();
+    pair_.Release();
     side.sorter.Sort();
   }
 
   bool SortedRowsAreEqual() {
-    for (const size_t side : {kOld, kNew}) UnpackCells(side, sides_[side].sorter.tuple().bytes());
-    return !FindChanges();
+    for (const size_t side : {kOld, kNew}) pair_.SetPacked(side, sides_[side].sorter.tuple().bytes());
+    return !pair_.FindChanges();
   }
 
   void CancelSorted() {
@@ -253,7 +141,7 @@ class Differ {
       const int order = both         ? sides_[kOld].sorter.key().compare(sides_[kNew].sorter.key())
                         : more[kOld] ? -1
                                      : 1;
-      if (both && (order == 0 || tolerance_) && SortedRowsAreEqual()) {
+      if (both && (order == 0 || spec_.tolerance) && SortedRowsAreEqual()) {
         ++counts_.unchanged;
         more = {sides_[kOld].sorter.Next(), sides_[kNew].sorter.Next()};
       } else {
@@ -272,7 +160,7 @@ class Differ {
       Side& side = sides_[index];
       for (size_t block = 0; block < side.unequal.blocks(); ++block) {
         for (std::string_view rows = side.unequal.ReadBlock(block, side.block); !rows.empty();) {
-          UnpackCells(index, TakeRow(rows));
+          pair_.SetPacked(index, TakeRow(rows));
           if (!pair) WriteLone(index);
         }
       }
@@ -302,7 +190,7 @@ class Differ {
   }
 
   void WritePair(std::string_view key) {
-    if (!FindChanges()) {
+    if (!pair_.FindChanges()) {
       ++counts_.unchanged;
     } else if (!spec_.nulls_equal && HasNullPart(spec_.encoding, key)) {
       ++counts_.unpaired_keys;
@@ -315,11 +203,11 @@ class Differ {
 
   void WriteChange() {
     ++counts_.changed;
-    for (const uint32_t column : changes_) {
+    for (const uint32_t column : pair_.changes()) {
       ++counts_.changed_cells[column];
       if (!spec_.by_cell) continue;
-      WriteCell(kNew, {Value::Bytes("changed"), Value::Bytes(spec_.columns[column].name), Cell(kOld, column),
-                       Cell(kNew, column)});
+      WriteCell(kNew, {Value::Bytes("changed"), Value::Bytes(spec_.columns[column].name),
+                       pair_.Cell(kOld, column), pair_.Cell(kNew, column)});
     }
     if (spec_.by_cell) return;
     WriteRow(kOld, "before");
@@ -328,13 +216,13 @@ class Differ {
 
   void WriteRow(size_t side, std::string_view change) {
     output_.column(0)[rows_] = Value::Bytes(change);
-    for (uint32_t i = 0; i < spec_.columns.size(); ++i) output_.column(1 + i)[rows_] = Cell(side, i);
+    for (uint32_t i = 0; i < spec_.columns.size(); ++i) output_.column(1 + i)[rows_] = pair_.Cell(side, i);
     EndRow();
   }
 
   void WriteCell(size_t side, const std::array<Value, kCellColumns>& values) {
     size_t column = 0;
-    for (const uint32_t part : spec_.key) output_.column(column++)[rows_] = Cell(side, part);
+    for (const uint32_t part : spec_.key) output_.column(column++)[rows_] = pair_.Cell(side, part);
     for (const Value value : values) output_.column(column++)[rows_] = value;
     EndRow();
   }
@@ -355,17 +243,14 @@ class Differ {
   }
 
   const DiffSpec& spec_;
-  std::optional<Decimal> tolerance_;
   Sink out_;
   Worker* worker_ = nullptr;
   Demand demand_ = Demand::kMore;
   uint64_t steps_ = 0;
   DiffCounts counts_;
 
+  RowPair pair_;
   std::array<Side, 2> sides_;
-  std::vector<uint32_t> changes_;
-  std::string content_;
-  std::string numbers_;
 
   BatchBuffer output_;
   size_t rows_ = 0;

@@ -15,6 +15,7 @@
 #include <charconv>
 
 #include "storage/base/bytes.h"
+#include "storage/text/ascii.h"
 
 namespace tenon {
 namespace {
@@ -30,7 +31,7 @@ constexpr int kMaxExponent = 1000;
 
 std::string_view TakeDigits(std::string_view& text) {
   size_t size = 0;
-  while (size < text.size() && text[size] >= '0' && text[size] <= '9') ++size;
+  while (size < text.size() && IsAsciiDigit(text[size])) ++size;
   const std::string_view digits = text.substr(0, size);
   text.remove_prefix(size);
   return digits;

@@ -7,6 +7,7 @@
 #include "exec/runtime/context.h"
 #include "storage/base/error.h"
 #include "storage/base/words.h"
+#include "storage/text/ascii.h"
 #include "storage/text/declared_type.h"
 
 namespace tenon {
@@ -149,7 +150,7 @@ std::string_view KeyFolder::FoldLetters(std::string_view text) {
     return folding_.ignore_case ? MapUnicode(text, true, folded_) : text;
   }
   if (!folding_.ignore_case) return text;
-  for (char& c : lowered_.assign(text)) c = static_cast<char>(c >= 'A' && c <= 'Z' ? c | 0x20 : c);
+  for (char& c : lowered_.assign(text)) c = AsciiLower(c);
   return lowered_;
 }
 

@@ -9,6 +9,7 @@
 #include "storage/base/words.h"
 #include "storage/text/ascii.h"
 #include "storage/text/declared_type.h"
+#include "storage/text/utf16.h"
 
 namespace tenon {
 namespace {
@@ -21,13 +22,8 @@ constexpr size_t kGap = 2;
 // The cells of a terminal that `text`, which is printable UTF-8, takes.
 size_t DisplayWidth(std::string_view text) {
   size_t width = 0;
-  while (!text.empty()) {
-    int32_t code = 0;
-    const auto length =
-        utf8proc_iterate(reinterpret_cast<const uint8_t*>(text.data()), std::ssize(text), &code);
-    width += static_cast<size_t>(utf8proc_charwidth(code));
-    text.remove_prefix(static_cast<size_t>(length));
-  }
+  while (!text.empty())
+    width += static_cast<size_t>(utf8proc_charwidth(static_cast<int32_t>(TakeCharacter(text))));
   return width;
 }
 

@@ -4,6 +4,7 @@
 
 #include "exec/files/aligned_table.h"
 #include "exec/files/headed_stream.h"
+#include "exec/runtime/make_source.h"
 #include "exec/table/write_text.h"
 #include "storage/io/output_file.h"
 #include "storage/text/ascii.h"
@@ -21,35 +22,28 @@ bool IsFormula(std::string_view text) {
   return (text[0] != '+' && text[0] != '-') || !std::ranges::all_of(text.substr(1), numeric);
 }
 
-// Puts an apostrophe before each formula in the rows of `input`.
-class FormulaEscaper final : public Source {
- public:
-  FormulaEscaper(Context& context, SourcePtr input) : context_(context), input_(std::move(input)) {}
+Value EscapeFormula(Value value, Arena& arena) {
+  if (!IsString(value.type()) || !IsFormula(value.bytes())) return value;
+  char* const escaped = arena.Allocate(value.bytes().size() + 1);
+  return Value::OfBytes(value.type(), {escaped, CopyWide(Store(escaped, '\''), value.bytes())});
+}
 
-  Demand Produce(Sink out) override {
-    PerWorker<BatchBuffer> cells(context_.executor());
-    PerWorker<Arena> arenas(context_.executor());
-    return input_->Produce([&](Worker& worker, const Batch& batch) {
+// Puts an apostrophe before each formula in `rows`.
+SourcePtr EscapeFormulas(Context& context, SourcePtr rows) {
+  return MakeSource([&context, input = std::move(rows)](Sink out) {
+    PerWorker<BatchBuffer> cells(context.executor());
+    PerWorker<Arena> arenas(context.executor());
+    return input->Produce([&](Worker& worker, const Batch& batch) {
       cells[worker].Reserve(batch.columns.size(), batch.rows);
       arenas[worker].Reset();
       for (size_t column = 0; column < batch.columns.size(); ++column) {
         std::ranges::transform(batch.column(column), cells[worker].column(column),
-                               [&](Value value) { return Escape(value, arenas[worker]); });
+                               [&](Value value) { return EscapeFormula(value, arenas[worker]); });
       }
       return out(worker, cells[worker].First(batch.rows));
     });
-  }
-
- private:
-  static Value Escape(Value value, Arena& arena) {
-    if (!IsString(value.type()) || !IsFormula(value.bytes())) return value;
-    char* const escaped = arena.Allocate(value.bytes().size() + 1);
-    return Value::OfBytes(value.type(), {escaped, CopyWide(Store(escaped, '\''), value.bytes())});
-  }
-
-  Context& context_;
-  SourcePtr input_;
-};
+  });
+}
 
 class FileTarget final : public Target {
  public:
@@ -66,7 +60,7 @@ class FileTarget final : public Target {
     const Schema schema = WithNames(delivery.schema);
     switch (output_.format) {
       case OutputFormat::kDelimited:
-        if (output_.escape_formulas) rows = std::make_unique<FormulaEscaper>(context, std::move(rows));
+        if (output_.escape_formulas) rows = EscapeFormulas(context, std::move(rows));
         rows_written_ = WriteDelimited(context, *rows, schema, delivery.ordered);
         break;
       case OutputFormat::kJsonLines:

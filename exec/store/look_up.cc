@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "exec/runtime/make_source.h"
 #include "exec/store/load_target.h"
 #include "exec/store/stored_input.h"
 #include "storage/base/words.h"
@@ -56,32 +57,6 @@ KeyRange RangeOf(const Relation& relation, std::span<const std::string_view> par
   return {begin, end};
 }
 
-class RangeScan final : public Source {
- public:
-  RangeScan(Context& context, const Snapshot& snapshot, std::span<const KeyRange> ranges, ScanSpec spec)
-      : context_(context), snapshot_(snapshot), ranges_(ranges), spec_(std::move(spec)) {}
-
-  Demand Produce(Sink out) override {
-    const size_t batch_rows = context_.settings().BatchRows(spec_.columns.size());
-    return context_.executor().ForEach(ranges_.size(), [&](Worker& worker, size_t range) {
-      for (const StoredLoad& load : snapshot_.relation().loads) {
-        LoadCursor cursor(snapshot_, load, spec_, ranges_[range], batch_rows);
-        for (KeyedBatch rows = cursor.Next(); rows.batch.rows > 0; rows = cursor.Next()) {
-          worker.CheckCancelled();
-          if (out(worker, rows.batch) == Demand::kEnough) return Demand::kEnough;
-        }
-      }
-      return Demand::kMore;
-    });
-  }
-
- private:
-  Context& context_;
-  const Snapshot& snapshot_;
-  std::span<const KeyRange> ranges_;
-  ScanSpec spec_;
-};
-
 class RangeTable final : public Table {
  public:
   RangeTable(SnapshotPtr snapshot, std::vector<KeyRange> ranges)
@@ -92,10 +67,27 @@ class RangeTable final : public Table {
   std::optional<Estimate> estimate() const override { return std::nullopt; }
 
   SourcePtr Scan(Context& context, const ScanSpec& spec) const override {
-    return std::make_unique<RangeScan>(context, *snapshot_, ranges_, spec);
+    const size_t batch_rows = context.settings().BatchRows(spec.columns.size());
+    return MakeSource([this, &context, spec, batch_rows](Sink out) {
+      return context.executor().ForEach(ranges_.size(), [&](Worker& worker, size_t range) {
+        return ProduceRange(worker, ranges_[range], spec, batch_rows, out);
+      });
+    });
   }
 
  private:
+  Demand ProduceRange(Worker& worker, const KeyRange& range, const ScanSpec& spec, size_t batch_rows,
+                      Sink out) const {
+    for (const StoredLoad& load : snapshot_->relation().loads) {
+      LoadCursor cursor(*snapshot_, load, spec, range, batch_rows);
+      for (KeyedBatch rows = cursor.Next(); rows.batch.rows > 0; rows = cursor.Next()) {
+        worker.CheckCancelled();
+        if (out(worker, rows.batch) == Demand::kEnough) return Demand::kEnough;
+      }
+    }
+    return Demand::kMore;
+  }
+
   SnapshotPtr snapshot_;
   std::vector<KeyRange> ranges_;
 };

@@ -1,11 +1,10 @@
 #pragma once
 
-// The ways to read a snapshot's loads. `loads` are some of its
-// own, oldest first. Each counts its bytes in the context's progress.
+// The ways to read a snapshot's loads. `loads` are some of its own, oldest first. Each counts its bytes in
+// the context's progress.
 
 #include <memory>
 #include <span>
-#include <vector>
 
 #include "exec/table/table.h"
 #include "storage/store/snapshot.h"

@@ -179,7 +179,6 @@ class ChunkEncoder::ColumnEncoder {
   StringEncoder strings_;
   std::vector<int64_t> present_;
   std::vector<int64_t> numbers_;
-  std::vector<int64_t> offsets_;
   std::vector<std::string_view> texts_;
   std::string raw_;
   Buffer deflated_;

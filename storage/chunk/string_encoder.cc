@@ -23,6 +23,7 @@
 #include "storage/base/bytes.h"
 #include "storage/base/hash.h"
 #include "storage/chunk/strings.h"
+#include "storage/text/ascii.h"
 
 namespace tenon {
 namespace {
@@ -32,8 +33,6 @@ constexpr size_t kMostShared = 255;  // so that a few stored bytes cannot stand 
 constexpr size_t kMostWordBytes = 384 * kKiB;
 
 void AppendForm(std::string& to, StringForm form) { to.push_back(static_cast<char>(form)); }
-
-bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 
 // Appends each string from its byte `skipped(i)` on, which comes to `bytes` in all.
 template <typename Skipped>
@@ -294,7 +293,7 @@ bool StringEncoder::TryPattern(std::string& to, Strings strings) {
     Store(&most[at], high);
   }
 
-  const auto all_digits = [&](size_t at) { return IsDigit(least[at]) && IsDigit(most[at]); };
+  const auto all_digits = [&](size_t at) { return IsAsciiDigit(least[at]) && IsAsciiDigit(most[at]); };
   std::vector<std::pair<size_t, size_t>> groups;  // position and digits
   for (size_t at = length; at-- > 0;) {
     if (least[at] == most[at]) continue;

@@ -46,8 +46,7 @@ class ChunkReader {
   KeyEncoder key_encoder_;
   size_t key_width_;
   Batch decoded_;
-  std::vector<bool>
-      plain_;  // for each wanted column of ready text, whether no cell of this chunk needs quotes
+  std::vector<bool> plain_;  // by wanted column: it is ready text, and no cell of this chunk needs quotes
   std::vector<Run> runs_;
   std::vector<size_t> sizes_;
   std::vector<char*> ends_;

@@ -3,7 +3,6 @@
 // What the catalog knows of a relation. relation.cc draws its bytes.
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -34,7 +33,7 @@ struct StoredLoad {
   // Adds the part of the same load that follows, in key order.
   void Extend(const StoredLoad& part);
 
-  // Halves the fences until they are few enough for the catalog.
+  // Merges neighbouring fences, once there are too many for the catalog.
   void ThinFences();
 };
 

@@ -52,6 +52,4 @@ class RelationStore {
   std::weak_ptr<StoreWriter> writer_;
 };
 
-using StorePtr = std::shared_ptr<RelationStore>;
-
 }  // namespace tenon

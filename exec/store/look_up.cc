@@ -67,6 +67,7 @@ class RangeTable final : public Table {
   std::optional<Estimate> estimate() const override { return std::nullopt; }
 
   SourcePtr Scan(Context& context, const ScanSpec& spec) const override {
+    NoteLargeRows(context, snapshot_->relation().loads);
     const size_t batch_rows = context.settings().BatchRows(spec.columns.size());
     return MakeSource([this, &context, spec, batch_rows](Sink out) {
       return context.executor().ForEach(ranges_.size(), [&](Worker& worker, size_t range) {

@@ -125,13 +125,22 @@ class LoadInput final : public SortedInput {
 
 }  // namespace
 
+// Only a large row makes a chunk this large, and reading it holds the row about twice.
+void NoteLargeRows(Context& context, std::span<const StoredLoad> loads) {
+  for (const StoredLoad& load : loads) {
+    if (load.cursor_bytes > 2 * kMiB) context.NoteLargeRow(load.cursor_bytes / 2);
+  }
+}
+
 SourcePtr ScanLoads(Context& context, SnapshotPtr snapshot, std::span<const StoredLoad> loads,
                     ScanSpec spec) {
+  NoteLargeRows(context, loads);
   return std::make_unique<ChunkScan>(context, std::move(snapshot), loads, std::move(spec));
 }
 
 SortedInputPtr MergeLoads(Context& context, SnapshotPtr snapshot, std::span<const StoredLoad> loads,
                           ScanSpec spec, size_t memory_bytes) {
+  NoteLargeRows(context, loads);
   // One ordinary chunk for each worker is less than a sort would take.
   const bool slight = loads.size() == 1 && loads[0].cursor_bytes <= kMiB;
   if (!slight && MergeBytes(context.settings(), loads) > memory_bytes) {

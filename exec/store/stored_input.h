@@ -13,6 +13,10 @@ namespace tenon {
 
 using SnapshotPtr = std::shared_ptr<const Snapshot>;
 
+// Leaves the job no more workers than have room for the largest chunk of `loads`. Whatever opens cursors of
+// its own calls this first.
+void NoteLargeRows(Context& context, std::span<const StoredLoad> loads);
+
 // One load after the other, a chunk to a morsel.
 SourcePtr ScanLoads(Context& context, SnapshotPtr snapshot, std::span<const StoredLoad> loads, ScanSpec spec);
 

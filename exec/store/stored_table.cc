@@ -75,7 +75,6 @@ class StoredTable final : public Table {
   }
 
   SourcePtr Scan(Context& context, const ScanSpec& spec) const override {
-    NoteLargeRows(context);
     if (relation_.loads.size() <= 1 || relation_.key.empty()) {
       return ScanLoads(context, snapshot_, relation_.loads, spec);
     }
@@ -85,24 +84,17 @@ class StoredTable final : public Table {
 
   SourcePtr Sample(Context& context, const ScanSpec& spec) const override {
     if (relation_.key.empty()) return nullptr;
+    NoteLargeRows(context, relation_.loads);
     return std::make_unique<StoredSample>(context, snapshot_, spec);
   }
 
   const StoredKey* stored_key() const override { return relation_.key.empty() ? nullptr : &key_; }
 
   SortedInputPtr ScanSorted(Context& context, const ScanSpec& spec, size_t memory_bytes) const override {
-    NoteLargeRows(context);
     return MergeLoads(context, snapshot_, relation_.loads, spec, memory_bytes);
   }
 
  private:
-  // Only a large row makes a chunk this large, and reading it holds the row about twice.
-  void NoteLargeRows(Context& context) const {
-    for (const StoredLoad& load : relation_.loads) {
-      if (load.cursor_bytes > 2 * kMiB) context.NoteLargeRow(load.cursor_bytes / 2);
-    }
-  }
-
   SnapshotPtr snapshot_;
   const Relation& relation_;
   StoredKey key_;

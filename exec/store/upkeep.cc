@@ -24,6 +24,7 @@ std::optional<uint64_t> VerifyRelation(Context& context, const RelationStore& st
   const SnapshotPtr snapshot = store.TryRead(name);
   if (snapshot == nullptr) return std::nullopt;
   const Relation& relation = snapshot->relation();
+  NoteLargeRows(context, relation.loads);
   context.progress().input_total += relation.Total(&StoredLoad::text_bytes);
   context.executor().ForEach(relation.loads.size(), [&](Worker& worker, size_t index) {
     const StoredLoad& load = relation.loads[index];

@@ -4,9 +4,13 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <atomic>
+#include <chrono>
 #include <map>
+#include <thread>
 
 #include "exec/store/load_target.h"
+#include "exec/store/look_up.h"
 #include "exec/store/stored_table.h"
 #include "exec/store/upkeep.h"
 #include "storage/store/load_part_writer.h"
@@ -168,6 +172,29 @@ TEST_F(OneRelation, AnEmptyStringIsStoredAsNull) {
   Stage(LoadMode::kCreate, {{"", "a", ""}})->Commit();
   EXPECT_EQ(Stored(), (Rows{{std::nullopt, "a", std::nullopt}}));
   EXPECT_EQ(OpenStoredTable(store_, "r")->stored_key()->null_key_rows, 1);
+}
+
+TEST_F(OneRelation, LargeRowsAreLookedUpOnFewWorkers) {
+  const std::vector<std::string> keys = {"1", "2", "3"};
+  Rows rows;
+  for (const std::string& key : keys) rows.push_back({key, std::string(3 * kMiB, 'v'), "x"});
+  Stage(LoadMode::kCreate, rows)->Commit();
+
+  Settings settings = settings_;
+  settings.threads = keys.size();
+  settings.memory_bytes = Settings::kLeastMemoryBytes;
+  Context context(settings);
+  std::atomic<int> busy = 0;
+  std::atomic<size_t> found = 0;
+  const TablePtr table = LookUp(store_, "r", keys);
+  table->Scan(context, {{{1}}})->Produce([&](Worker& /*worker*/, const Batch& batch) {
+    EXPECT_EQ(++busy, 1);
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    --busy;
+    found += batch.rows;
+    return Demand::kMore;
+  });
+  EXPECT_EQ(found, keys.size());
 }
 
 TEST_F(OneRelation, VerifyFindsWhatChecksumsCannot) {

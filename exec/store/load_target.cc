@@ -110,7 +110,11 @@ class LoadTarget final : public Target {
       }
       relation_.key = KeyOn(relation_.schema, spec_.key);
     }
-    ExamineSources(store);
+    for (const std::string& source : spec_.sources) {
+      const std::optional<Relation> copied =
+          source.starts_with('@') ? store.Find(source.substr(1)) : std::nullopt;
+      brought_.push_back(copied ? copied->sources : std::vector<StoredSource>());
+    }
   }
 
   std::string name() const override { return "@" + spec_.name; }
@@ -119,6 +123,7 @@ class LoadTarget final : public Target {
 
   void Write(Context& context, const Delivery& delivery, SourcePtr rows) override {
     TENON_CHECK(delivery.schema.size() == spec_.schema.size());
+    ExamineSources(context.executor());
     const size_t absorbed = LoadsToAbsorb(relation_.loads);
     size_t sort_bytes = delivery.memory_bytes;
     std::vector<SortedInputPtr> inputs;
@@ -195,17 +200,19 @@ class LoadTarget final : public Target {
     }
   }
 
-  void ExamineSources(const RelationStore& store) {
+  // A fingerprint reads all of a small file, so for many of them this is a pass over the whole input.
+  void ExamineSources(Executor& executor) {
+    executor.ForEach(brought_.size(), [&](Worker& worker, size_t i) {
+      worker.CheckCancelled();
+      brought_[i].push_back(StoredSource::Examine(spec_.sources[i]));
+      return Demand::kMore;
+    });
     const bool checks = spec_.mode == LoadMode::kAppend && !spec_.force;
-    for (const std::string& name : spec_.sources) {
-      const std::optional<Relation> copied =
-          name.starts_with('@') ? store.Find(name.substr(1)) : std::nullopt;
-      std::vector<StoredSource> brought = copied ? copied->sources : std::vector<StoredSource>();
-      brought.push_back(StoredSource::Examine(name));
-      for (const StoredSource& source : brought) {
-        if (checks) RefuseRepeat(name, source);
+    for (size_t i = 0; i < brought_.size(); ++i) {
+      for (const StoredSource& source : brought_[i]) {
+        if (checks) RefuseRepeat(spec_.sources[i], source);
       }
-      sources_.insert(sources_.end(), brought.begin(), brought.end());
+      sources_.insert(sources_.end(), brought_[i].begin(), brought_[i].end());
     }
   }
 
@@ -220,7 +227,7 @@ class LoadTarget final : public Target {
             ? Error("@{} already holds this file, loaded as '{}'", spec_.name, Printable(held->name))
             : Error("this file repeats '{}', which is being appended too", Printable(given->name));
     if (source.sampled()) {
-      error = Error(error).Note(
+      error = std::move(error).Note(
           "files this large are compared by their size and a sample, so a few values may differ");
     }
     throw std::move(error).At(source.name).Help("add --force to append its rows again");
@@ -231,7 +238,8 @@ class LoadTarget final : public Target {
   std::optional<Relation> before_;
   SnapshotPtr snapshot_;  // for an append
   Relation relation_;
-  std::vector<uint32_t> columns_;  // where each of the relation's is in the rows
+  std::vector<uint32_t> columns_;                   // where each of the relation's is in the rows
+  std::vector<std::vector<StoredSource>> brought_;  // by each of the spec's sources
   std::vector<StoredSource> sources_;
   std::vector<StagedFile> files_;
   std::atomic<uint64_t> rows_ = 0;

@@ -44,7 +44,8 @@ struct LoadSpec {
 // Commit publishes them in one atomic step; until then nothing shows.
 //
 // Making it waits for the store's writer lock, which it holds until it commits or is destroyed, and throws if
-// `spec` does not fit the store. The rows may come from the relation itself.
+// `spec` does not fit the store. Write refuses a repeated file before it takes any row. The rows may come
+// from the relation itself.
 TargetPtr MakeLoadTarget(RelationStore& store, LoadSpec spec);
 
 // A stored column's type, for the user: as --types spells it, or "untyped".

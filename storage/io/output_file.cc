@@ -168,7 +168,8 @@ void OutputFile::CommitAs(const std::string& path) {
   Finish();
   if (destination_.empty()) return;
   // A power cut may lose a new file, but must not leave an empty one in place of the old.
-  if (::access(destination_.c_str(), F_OK) == 0) file_->Sync();
+  // A file that needed a name may be on NFS, where only a sync or a close tells of a write that failed.
+  if (!temporary_.empty() || ::access(destination_.c_str(), F_OK) == 0) file_->Sync();
   if (temporary_.empty() && !Link(path)) {
     temporary_ = TemporaryPath(FolderOf(path));  // only a rename replaces a file in one step
     if (!Link(temporary_)) throw SystemError("create", name());

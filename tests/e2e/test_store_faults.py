@@ -199,6 +199,17 @@ def test_a_staged_file_that_fails_to_read_back_is_not_committed(tenon, shim):
     assert at > 4
 
 
+def test_an_output_that_cannot_be_nameless_is_synced_before_it_appears(tenon, shim):
+    start = tenon.folder / "start"
+    tenon("load", "r", "-", "--key", "id", "--store", start, stdin=table(0, 5, "v"))
+    disk = Disk(tenon, shim)
+    disk.reset(start)
+    output = disk.root / "out.csv"
+    result, met = disk.run(["export", "@r", "-o", output], "fail", 1)  # the open with O_TMPFILE
+    assert met and result.status == 0, result.err
+    assert disk.spared(output.stat().st_ino).decode() == table(0, 5, "v")
+
+
 def test_kill_9_at_random_moments(tenon):
     versions = [table(0, 20_000, tag) for tag in "ab"]
     for i, text in enumerate(versions):

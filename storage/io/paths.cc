@@ -26,9 +26,10 @@ std::optional<std::vector<std::string>> VisibleNames(const std::string& folder) 
   const std::unique_ptr<DIR, int (*)(DIR*)> listing(::opendir(folder.c_str()), ::closedir);
   if (!listing) return std::nullopt;
   std::vector<std::string> names;
-  while (const dirent* entry = ::readdir(listing.get())) {
+  for (errno = 0; const dirent* entry = ::readdir(listing.get()); errno = 0) {
     if (!IsHidden(entry->d_name)) names.emplace_back(entry->d_name);
   }
+  if (errno != 0) return std::nullopt;
   std::ranges::sort(names);
   return names;
 }

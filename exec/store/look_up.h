@@ -9,8 +9,8 @@
 
 namespace tenon {
 
-// The rows of the relation `name` that have one of some keys: key by key as given, each key once, and then in
-// the order in which they were loaded. A scan reads only the chunks that hold them.
+// The rows of the relation `name` that have one of some keys: key by key as given, each key once, and then
+// load by load, each in key order. A scan reads only the chunks that hold them.
 //
 // `words` are the keys as a user spells them. A key of n columns is one word with n - 1 commas, if all the
 // words are like that; or else n words. Fewer than n words in all are the start of a key. Throws an Error if

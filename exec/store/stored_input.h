@@ -1,11 +1,10 @@
 #pragma once
 
-// The ways to read a snapshot's loads. `loads` are some of its
-// own, oldest first. Each counts its bytes in the context's progress.
+// The ways to read a snapshot's loads. `loads` are some of its own, oldest first. Each counts its bytes in
+// the context's progress.
 
 #include <memory>
 #include <span>
-#include <vector>
 
 #include "exec/table/table.h"
 #include "storage/store/snapshot.h"
@@ -13,6 +12,10 @@
 namespace tenon {
 
 using SnapshotPtr = std::shared_ptr<const Snapshot>;
+
+// Leaves the job no more workers than have room for the largest chunk of `loads`. Whatever opens cursors of
+// its own calls this first.
+void NoteLargeRows(Context& context, std::span<const StoredLoad> loads);
 
 // One load after the other, a chunk to a morsel.
 SourcePtr ScanLoads(Context& context, SnapshotPtr snapshot, std::span<const StoredLoad> loads, ScanSpec spec);

@@ -18,7 +18,6 @@
 #include "storage/chunk/chunk.h"
 #include "storage/text/delimited_format.h"
 #include "storage/text/open_text.h"
-#include "storage/text/pig_text.h"
 
 namespace tenon {
 namespace {
@@ -177,7 +176,7 @@ void Scan(benchmark::State& state, const Shop& shop, bool fused) {
 
 void Print(benchmark::State& state, const Shop& shop) {
   const HeldTable items(shop, ShopTable::kItems);
-  const DelimitedFormat format(Dialect(), items.schema(), PrintPigValue);
+  const DelimitedFormat format(Dialect(), items.schema());
   TextBuffer text;
   Measure(state, items.size(), items.size().rows, [&] {
     uint64_t rows = 0;

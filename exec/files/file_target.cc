@@ -98,8 +98,7 @@ class FileTarget final : public Target {
       if (output_.escape_formulas && IsFormula(name)) name.insert(0, 1, '\'');
     }
     HeadedStream out(output_.header ? HeaderLine(names, output_.dialect) : "", file_);
-    const uint64_t count =
-        WriteText(context, rows, DelimitedFormat(output_.dialect, schema, PrintDeclared), out, ordered);
+    const uint64_t count = WriteText(context, rows, DelimitedFormat(output_.dialect, schema), out, ordered);
     out.Flush();
     return count;
   }

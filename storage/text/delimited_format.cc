@@ -5,6 +5,7 @@
 
 #include "storage/base/error.h"
 #include "storage/base/words.h"
+#include "storage/text/declared_type.h"
 #include "storage/text/field_text.h"
 
 namespace tenon {
@@ -54,8 +55,8 @@ std::string HeaderLine(std::span<const std::string> names, Dialect dialect) {
   return std::string(line.text());
 }
 
-DelimitedFormat::DelimitedFormat(Dialect dialect, Schema schema, ValuePrinter printer)
-    : dialect_(dialect), schema_(std::move(schema)), printer_(printer) {
+DelimitedFormat::DelimitedFormat(Dialect dialect, Schema schema)
+    : dialect_(dialect), schema_(std::move(schema)) {
   for (const Field& field : schema_) fused_.push_back(field.fused);
 }
 
@@ -129,7 +130,7 @@ void DelimitedFormat::PrintRow(const Batch& batch, size_t row, TextBuffer& out) 
     } else {
       thread_local TextBuffer printed;
       printed.Clear();
-      printer_(value, printed);
+      PrintDeclared(value, printed);
       PrintField(printed.text(), dialect_, schema_[column].name, out);
     }
   }

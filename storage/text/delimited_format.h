@@ -10,10 +10,11 @@
 namespace tenon {
 
 // Rows as delimited text with LF line ends. Null is an empty field, and fused columns are copied as they are.
+// Typed values are as PrintDeclared gives them.
 // Under Quoting::kNone, a value with a delimiter or a line break throws an Error that names --quote.
 class DelimitedFormat final : public RowFormat {
  public:
-  DelimitedFormat(Dialect dialect, Schema schema, ValuePrinter printer);
+  DelimitedFormat(Dialect dialect, Schema schema);
 
   void Print(const Batch& batch, TextBuffer& out) const override;
 
@@ -24,7 +25,6 @@ class DelimitedFormat final : public RowFormat {
   Dialect dialect_;
   Schema schema_;
   std::vector<uint32_t> fused_;  // each field's, close together
-  ValuePrinter printer_;
 };
 
 // Prints one field, in quotes if it needs them or `always_quote` is set. `column` is for the error.

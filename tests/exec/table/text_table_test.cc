@@ -146,7 +146,7 @@ TEST(TextTable, ReadyTextIsWhatTheWriterWouldPrint) {
     }
     const TablePtr table = MakeTextTable(InputOf(folder.Write("t", document.text), fields, true));
     StringStream out;
-    WriteText(context, *table->Scan(context, spec), DelimitedFormat(spec.ready, schema, PrintDeclared), out,
+    WriteText(context, *table->Scan(context, spec), DelimitedFormat(spec.ready, schema), out,
               /*ordered=*/true);
     ASSERT_EQ(out.text, Printed(document.rows, spec.ready.delimiter)) << "seed " << seed;
   }
@@ -178,7 +178,7 @@ TEST(WriteText, KeepsLinesWholeThatAreLargerThanItsBuffers) {
   test::Rows rows;
   for (char c = 'a'; c <= 'p'; ++c) rows.push_back({std::string(1500 * kKiB, c), "\"", std::nullopt});
   StringStream out;
-  const DelimitedFormat format({}, test::UntypedSchema(3), PrintDeclared);
+  const DelimitedFormat format({}, test::UntypedSchema(3));
   EXPECT_EQ(WriteText(context, *test::SourceOf(context, rows), format, out, /*ordered=*/false), rows.size());
   const size_t line_bytes = out.text.size() / rows.size();
   for (size_t at = 0; at < out.text.size(); at += line_bytes) {

@@ -6,13 +6,14 @@
 
 #include "exec/loaders/bin_storage.h"
 #include "exec/loaders/excel_csv.h"
-#include "exec/loaders/pig_json.h"
+#include "exec/loaders/json_loader.h"
+#include "exec/loaders/pig_storage.h"
+#include "exec/loaders/schema_file.h"
 #include "exec/table/write_text.h"
 #include "storage/base/error.h"
 #include "storage/base/words.h"
 #include "storage/io/output_file.h"
 #include "storage/text/ascii.h"
-#include "storage/text/java_number.h"
 #include "storage/text/json_format.h"
 #include "storage/text/pig_text.h"
 
@@ -86,23 +87,6 @@ PigOptions PigOptionsOf(const Arguments& arguments) {
   return options;
 }
 
-LineLoader SplittingLoader(char delimiter) {
-  const auto parse = [delimiter](std::span<const Value> lines, RowCollector& rows) {
-    for (const Value line : lines) {
-      std::string_view rest = line.bytes();
-      for (size_t end = 0; (end = rest.find(delimiter)) != std::string_view::npos;
-           rest.remove_prefix(end + 1)) {
-        rows.Add(Value::BytesOrNull(rest.substr(0, end)));
-      }
-      rows.Add(Value::BytesOrNull(rest));
-      rows.EndRow();
-    }
-  };
-  // No line holds a line break, so scripts use '\n' to load lines whole.
-  const bool ends_lines = delimiter == '\n' || delimiter == '\r';
-  return {.parse = parse, .delimiter = ends_lines ? std::nullopt : std::optional(delimiter)};
-}
-
 // An AS clause renames and casts the fields that the loader knows; where it gives no type, theirs stays.
 std::optional<Schema> Overlaid(std::optional<Schema> known, const std::optional<Schema>& as) {
   if (!as) return known;
@@ -126,13 +110,13 @@ Loading LoadPigStorage(const LoadRequest& request, SchemaParser /*parse_schema*/
     stored->insert(stored->begin(),
                    {options.tag == Tag::kPath ? "INPUT_FILE_PATH" : "INPUT_FILE_NAME", Type::kText});
   }
-  Loading loading{SplittingLoader(options.delimiter), Overlaid(std::move(stored), request.schema)};
+  Loading loading{PigStorageLoader(options.delimiter), Overlaid(std::move(stored), request.schema)};
   loading.loader.tag = options.tag;
   return loading;
 }
 
 Loading LoadIndexed(const LoadRequest& request, SchemaParser /*parse_schema*/) {
-  return {SplittingLoader(DelimiterOf(request.call.arguments, '\t')), request.schema};
+  return {PigStorageLoader(DelimiterOf(request.call.arguments, '\t')), request.schema};
 }
 
 Loading LoadText(const LoadRequest& request, SchemaParser /*parse_schema*/) {
@@ -187,76 +171,6 @@ Loading LoadBin(const LoadRequest& request, SchemaParser /*parse_schema*/) {
   return {BinStorageLoader(), request.schema};
 }
 
-// Rows that are one tuple each, with no parentheses if there is a delimiter.
-class WholeTupleFormat final : public RowFormat {
- public:
-  explicit WholeTupleFormat(std::optional<char> delimiter) : delimiter_(delimiter) {}
-
-  void Print(const Batch& batch, TextBuffer& out) const override {
-    for (const Value tuple : batch.column(0)) {
-      if (!delimiter_) out.Append('(');
-      for (bool first = true; const Value field : PackedValues(tuple.bytes())) {
-        if (!std::exchange(first, false)) out.Append(delimiter_.value_or(','));
-        PrintPigValue(field, out);
-      }
-      out.Append(delimiter_ ? "\n" : ")\n");
-    }
-  }
-
- private:
-  std::optional<char> delimiter_;
-};
-
-// Rows of a column for each field, or for each run of fields that is still text. Nothing is escaped.
-class ColumnsFormat final : public RowFormat {
- public:
-  ColumnsFormat(char delimiter, const Schema& schema) : delimiter_(delimiter) {
-    for (const Field& field : schema) widths_.push_back(std::max<uint32_t>(field.fused, 1));
-  }
-
-  void Print(const Batch& batch, TextBuffer& out) const override {
-    for (size_t row = 0; row < batch.rows; ++row) {
-      for (size_t column = 0; column < widths_.size(); ++column) {
-        const Value value = batch.columns[column][row];
-        const char end = column + 1 == widths_.size() ? '\n' : delimiter_;
-        if (char* const to = PutShort(out.Reserve(kShortBytes + 1), value)) [[likely]] {
-          out.Advance(Store(to, end));
-          continue;
-        }
-        PrintPigValue(value, out);
-        for (uint32_t field = 1; value.is_null() && field < widths_[column]; ++field) out.Append(delimiter_);
-        out.Append(end);
-      }
-    }
-  }
-
- private:
-  static constexpr size_t kShortBytes = 256;
-
-  // Null unless the value is a number or a short string.
-  static char* PutShort(char* to, Value value) {
-    const Type type = value.type();
-    if (IsString(type)) return value.bytes().size() <= kShortBytes ? CopyWide(to, value.bytes()) : nullptr;
-    if (type == Type::kInt || type == Type::kLong) return PutJavaLong(to, value.integer());
-    return type == Type::kDouble ? PutJavaDouble(to, value.real()) : nullptr;
-  }
-
-  char delimiter_;
-  std::vector<uint32_t> widths_;
-};
-
-std::unique_ptr<RowFormat> DumpFormat(bool whole_tuples) {
-  if (whole_tuples) return std::make_unique<WholeTupleFormat>(std::nullopt);
-  return std::make_unique<PigTupleFormat>();
-}
-
-Storer DelimitedStorer(char delimiter, const std::optional<Schema>& schema) {
-  if (!schema) return {[delimiter](const Schema&) { return std::make_unique<WholeTupleFormat>(delimiter); }};
-  return {
-      [delimiter](const Schema& delivered) { return std::make_unique<ColumnsFormat>(delimiter, delivered); },
-      Dialect{delimiter, Quoting::kRaw}};
-}
-
 void AddSchemaFiles(Storer& storer, const Schema& schema, char delimiter) {
   std::string names;
   for (const Field& field : schema) names += field.name + (&field == &schema.back() ? '\n' : delimiter);
@@ -265,7 +179,7 @@ void AddSchemaFiles(Storer& storer, const Schema& schema, char delimiter) {
 
 Storer StorePigStorage(const StoreRequest& request) {
   const PigOptions options = PigOptionsOf(request.call.arguments);
-  Storer storer = DelimitedStorer(options.delimiter, request.schema);
+  Storer storer = PigStorageStorer(options.delimiter, !request.schema);
   storer.overwrite = options.overwrite;
   if (options.schema && request.schema) AddSchemaFiles(storer, *request.schema, options.delimiter);
   return storer;
@@ -273,7 +187,7 @@ Storer StorePigStorage(const StoreRequest& request) {
 
 // No join here needs the index.
 Storer StoreIndexed(const StoreRequest& request) {
-  return DelimitedStorer(DelimiterOf(request.call.arguments, '\t'), request.schema);
+  return PigStorageStorer(DelimiterOf(request.call.arguments, '\t'), !request.schema);
 }
 
 Schema WithEveryFieldNamed(Schema schema) {

@@ -219,17 +219,6 @@ std::string PigText(Value value) {
   return std::string(out.text());
 }
 
-void PigTupleFormat::Print(const Batch& batch, TextBuffer& out) const {
-  for (size_t row = 0; row < batch.rows; ++row) {
-    out.Append('(');
-    for (size_t column = 0; column < batch.columns.size(); ++column) {
-      if (column > 0) out.Append(',');
-      PrintPigValue(batch.columns[column][row], out);
-    }
-    out.Append(")\n");
-  }
-}
-
 Value ParsePigValue(std::string_view text, const Field& field, Arena& arena, uint64_t* discarded) {
   const auto real = [&](std::optional<double> number) {
     return number ? Value::OfReal(field.type, *number) : Value();

@@ -19,12 +19,6 @@ void PrintPigValue(Value value, TextBuffer& out);
 // The same, for a message or a constant.
 std::string PigText(Value value);
 
-// Each row as a tuple on a line of its own, as DUMP prints it.
-class PigTupleFormat final : public RowFormat {
- public:
-  void Print(const Batch& batch, TextBuffer& out) const override;
-};
-
 // How deep tuples, bags and maps may nest in text.
 inline constexpr size_t kMaxPigTextDepth = 100;
 

@@ -1,18 +1,14 @@
 #pragma once
 
-// The JSON that Pig reads: JsonLoader's lines, and the .pig_schema files that lie beside stored data.
+// The JSON files in which Pig keeps a schema beside stored data.
 
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "exec/loaders/line_table.h"
+#include "storage/data/type.h"
 
 namespace tenon {
-
-// Each line is an object whose values fill `schema` by position, whatever their keys. From a value that does
-// not fit on, the row's fields are null.
-LineLoader JsonLineLoader(const Schema& schema);
 
 inline constexpr const char* kSchemaFileName = ".pig_schema";
 

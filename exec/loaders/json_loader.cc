@@ -1,17 +1,12 @@
-#include "exec/loaders/pig_json.h"
+#include "exec/loaders/json_loader.h"
 
 #include <simdjson.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <array>
 
-#include "storage/base/error.h"
 #include "storage/data/packed.h"
-#include "storage/io/paths.h"
 #include "storage/spill/bag.h"
 #include "storage/text/ascii.h"
-#include "storage/text/json_format.h"
 #include "storage/text/pig_text.h"
 
 namespace tenon {
@@ -128,101 +123,10 @@ class JsonLineParser {
   size_t whole_fields_ = 0;
 };
 
-// The constants of Pig's DataType.
-constexpr std::array<std::pair<Type, int64_t>, 15> kTypeCodes = {{
-    {Type::kBool, 5},
-    {Type::kInt, 10},
-    {Type::kLong, 15},
-    {Type::kFloat, 20},
-    {Type::kDouble, 25},
-    {Type::kDateTime, 30},
-    {Type::kDate, 30},
-    {Type::kBytes, 50},
-    {Type::kNull, 50},
-    {Type::kText, 55},
-    {Type::kBigInteger, 65},
-    {Type::kBigDecimal, 70},
-    {Type::kMap, 100},
-    {Type::kTuple, 110},
-    {Type::kBag, 120},
-}};
-
-// To Pig, a bag's schema is one field, its tuple.
-void PrintSchema(const Schema& schema, TextBuffer& out) {
-  out.Append(R"({"fields":[)");
-  for (const Field& field : schema) {
-    out.Append(&field == schema.data() ? R"({"name":)" : R"(,{"name":)");
-    field.name.empty() ? out.Append("null") : PrintJsonString(field.name, out);
-    const int64_t code = std::ranges::find(kTypeCodes, field.type, &std::pair<Type, int64_t>::first)->second;
-    out.Append(fmt::format(R"(,"type":{},"description":null,"schema":)", code));
-    if (field.type == Type::kBag) {
-      PrintSchema({{field.tuple_name, Type::kTuple, field.children}}, out);
-    } else {
-      field.children.empty() ? out.Append("null") : PrintSchema(field.children, out);
-    }
-    out.Append('}');
-  }
-  out.Append(R"(],"version":0,"sortKeys":[],"sortKeyOrders":[]})");
-}
-
-Schema ParseSchema(simdjson::dom::element described) {
-  Schema schema;
-  for (const simdjson::dom::element entry : described["fields"].get_array()) {
-    Field& field = schema.emplace_back();
-    if (entry["name"].is_string()) field.name = entry["name"].get_string().value();
-    const auto* const known =
-        std::ranges::find(kTypeCodes, entry["type"].get_int64().value(), &std::pair<Type, int64_t>::second);
-    if (known != kTypeCodes.end()) field.type = known->first;
-    if (IsNested(field.type) && entry["schema"].is_object()) field.children = ParseSchema(entry["schema"]);
-    if (field.type == Type::kBag && field.children.size() == 1 && field.children[0].type == Type::kTuple) {
-      Field tuple = std::move(field.children[0]);
-      field.tuple_name = std::move(tuple.name);
-      field.children = std::move(tuple.children);
-    }
-  }
-  return schema;
-}
-
-std::optional<std::string> FindSchemaFile(const std::string& path) {
-  std::vector<std::string> folders = {path};
-  try {
-    for (const InputFile& file : ListFiles(path)) folders.push_back(FolderOf(file.path));
-  } catch (const Error&) {
-    return std::nullopt;  // a STORE may yet write the data; if none does, the scan says so
-  }
-  for (const std::string& folder : folders) {
-    std::string file = folder + "/" + kSchemaFileName;
-    if (::access(file.c_str(), F_OK) == 0) return file;
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
 LineLoader JsonLineLoader(const Schema& schema) {
   return {.columns = schema, .parse = JsonLineParser(schema)};
-}
-
-std::string SchemaFileText(const Schema& schema) {
-  TextBuffer text;
-  PrintSchema(schema, text);
-  return std::string(text.text());
-}
-
-std::optional<Schema> ReadStoredSchema(const std::vector<std::string>& paths) {
-  for (const std::string& path : paths) {
-    const std::optional<std::string> file = FindSchemaFile(path);
-    if (!file) continue;
-    try {
-      simdjson::dom::parser parser;
-      Schema schema = ParseSchema(parser.load(*file));
-      if (!schema.empty()) return schema;
-    } catch (const simdjson::simdjson_error& error) {
-      throw Error("cannot read the schema in '{}': {}", *file, error.what())
-          .Help("remove that file, or give PigStorage the option '-noschema'");
-    }
-  }
-  return std::nullopt;
 }
 
 }  // namespace tenon

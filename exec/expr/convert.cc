@@ -138,7 +138,7 @@ class Converter final : public Kernel {
   }
 
   Value Convert(Value value, const Field& to, Arena& arena) {
-    if (value.is_null() || to.type == Type::kBytes || to.type == Type::kNull) return value;
+    if (value.is_null() || IsUntyped(to.type)) return value;
     const Value result = Attempt(value, to, arena);
     const bool blank = IsString(value.type()) && value.bytes().empty();
     if (result.is_null() && !blank) ++failures_;

@@ -39,7 +39,6 @@ class Workspace {
   Workspace& operator=(const Workspace&) = delete;
 
   const std::string& name() const { return name_; }
-  Context& context() const { return context_; }
   Arena& arena() const { return *arena_; }
 
   // A result is built in one of these four ways, and then taken, which makes ready for the next.

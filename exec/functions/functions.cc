@@ -153,8 +153,6 @@ bool BooleanOption(const Options& options, size_t position, bool fallback) {
 
 Field BagOf(Field only_field) { return {.type = Type::kBag, .children = {std::move(only_field)}}; }
 
-bool IsFunction(std::string_view name) { return !OverloadsOf(name).empty(); }
-
 std::vector<std::string> FunctionNames() {
   std::vector<std::string> names;
   for (const std::span<const Builtin> table : Tables()) {

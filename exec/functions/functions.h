@@ -10,8 +10,6 @@
 
 namespace tenon {
 
-bool IsFunction(std::string_view name);
-
 // Every name, sorted, for completion and suggestions.
 std::vector<std::string> FunctionNames();
 

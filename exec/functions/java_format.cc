@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "exec/expr/big_number.h"
-#include "exec/expr/cast.h"
 #include "exec/functions/date_pattern.h"
 #include "storage/base/error.h"
 #include "storage/base/words.h"

@@ -29,12 +29,6 @@ constexpr size_t kBatchBytes = 256 * kKiB;
 
 bool IsNan(Value value) { return HoldsReal(value.type()) && std::isnan(value.real()); }
 
-std::vector<uint32_t> Ascending(size_t count) {
-  std::vector<uint32_t> numbers(count);
-  std::iota(numbers.begin(), numbers.end(), 0);
-  return numbers;
-}
-
 // An accumulator for each measure.
 class Accumulators {
  public:
@@ -270,7 +264,7 @@ SourcePtr AggregateRows(Context& context, SourcePtr input, Aggregation aggregati
         for (uint32_t part = 0; part < key.size(); ++part) key[part].column = part;
         const SortedInputPtr sorted =
             ExternalSort(context, Fold(context, std::move(input), spec, table_bytes), key,
-                         Ascending(key.size() + spec.measures.size()), memory_bytes - table_bytes);
+                         FirstColumns(key.size() + spec.measures.size()), memory_bytes - table_bytes);
         sorted->Prepare();
         const std::vector<KeyRange> ranges = SplitKeys({&sorted, 1}, context.settings());
         PerWorker<Merger> mergers(context.executor(), context, spec);

@@ -10,7 +10,6 @@
 
 #include "exec/loaders/bin_storage.h"
 
-#include <algorithm>
 #include <charconv>
 #include <utility>
 

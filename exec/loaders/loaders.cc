@@ -126,7 +126,7 @@ Loading LoadText(const LoadRequest& request, SchemaParser /*parse_schema*/) {
       rows.EndRow();
     }
   };
-  return {{.parse = parse}, request.schema};
+  return {LineLoader{.parse = parse}, request.schema};
 }
 
 Loading LoadJson(const LoadRequest& request, SchemaParser parse_schema) {
@@ -316,10 +316,6 @@ OpenedLoad OpenLoad(const LoadRequest& request, SchemaParser parse_schema) {
     for (const Field& field : *schema) loader.columns->push_back({field.name});
   }
   return {MakeLineTable(request.paths, std::move(loader)), std::move(schema)};
-}
-
-bool StoresSchema(const StorageCall& call) {
-  return !StorerFor({.call = call, .schema = Schema(1)}).side_files.empty();
 }
 
 void CheckStorePath(const StoreRequest& request) {

@@ -46,9 +46,6 @@ struct OpenedLoad {
 // b:chararray".
 OpenedLoad OpenLoad(const LoadRequest& request, FunctionRef<Schema(std::string_view)> parse_schema);
 
-// Whether a STORE with this call leaves a schema for later LOADs to find.
-bool StoresSchema(const StorageCall& call);
-
 struct StoreRequest {
   StorageCall call;
   std::string path;  // a local folder

@@ -9,6 +9,7 @@
 
 #include "storage/base/error.h"
 #include "storage/base/words.h"
+#include "storage/text/take.h"
 #include "storage/text/utf16.h"
 
 namespace tenon {
@@ -69,7 +70,7 @@ class Translator {
   }
 
  private:
-  bool Take(std::string_view start) { return rest_.starts_with(start) && !TakeBytes(start.size()).empty(); }
+  bool Take(std::string_view start) { return TakePrefix(rest_, start); }
 
   std::string TakeBytes(size_t count) {
     std::string taken(rest_.substr(0, count));

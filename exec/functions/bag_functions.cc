@@ -1,8 +1,6 @@
 // Functions of bags, tuples and maps. Any bag may be larger than memory: those that need its tuples in order
 // sort them with a BagSorter.
 
-#include <strings.h>
-
 #include <cmath>
 #include <numeric>
 #include <queue>
@@ -15,6 +13,7 @@
 #include "storage/base/words.h"
 #include "storage/data/packed.h"
 #include "storage/key/key.h"
+#include "storage/text/ascii.h"
 #include "storage/text/pig_text.h"
 
 namespace tenon {
@@ -121,7 +120,7 @@ Value Top(Arguments in, const Schema& fields, bool greatest) {
 }
 
 ExprPtr BuildTop(const Exprs& arguments, const Options& options) {
-  const auto is = [&](const char* word) { return ::strcasecmp(options[0].c_str(), word) == 0; };
+  const auto is = [&](std::string_view word) { return SameIgnoringAsciiCase(options[0], word); };
   if (!options.empty() && !is("ASC") && !is("DESC"))
     throw Error("the option of TOP must be 'ASC' or 'DESC', not '{}'", Printable(options[0]));
   const Field& bag = arguments[2]->field();

@@ -5,6 +5,7 @@
 #include "storage/base/error.h"
 #include "storage/base/words.h"
 #include "storage/text/pig_text.h"
+#include "storage/text/take.h"
 
 namespace tenon {
 namespace {
@@ -23,11 +24,7 @@ struct Duration {
   }
 
   bool Read(std::string_view text) {
-    const auto take = [&](char c) {
-      const bool found = !text.empty() && (text[0] == c || text[0] == (c | 0x20));
-      if (found) text.remove_prefix(1);
-      return found;
-    };
+    const auto take = [&](char c) { return TakeAnyCase(text, {&c, 1}); };
     // The number before `unit`, times `scale`, or 0 if that unit is not next. Only seconds have a fraction.
     const auto amount = [&](char unit, int64_t scale) -> int64_t {
       const std::string_view before = text;

@@ -1,7 +1,5 @@
 #include "exec/functions/date_pattern.h"
 
-#include <strings.h>
-
 #include <algorithm>
 #include <array>
 #include <cctype>
@@ -10,15 +8,13 @@
 
 #include "storage/base/error.h"
 #include "storage/base/words.h"
+#include "storage/text/take.h"
 
 namespace tenon {
 namespace {
 
 using Names = std::span<const std::string_view>;
 
-constexpr auto kMonths =
-    std::to_array<std::string_view>({"January", "February", "March", "April", "May", "June", "July", "August",
-                                     "September", "October", "November", "December"});
 constexpr auto kWeekdays = std::to_array<std::string_view>(
     {"Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"});
 constexpr auto kHalfDays = std::to_array<std::string_view>({"AM", "PM"});
@@ -33,7 +29,7 @@ bool IsOneOf(char letter, std::string_view letters) { return letters.find(letter
 
 // For a field that is shown by name, the names, from its value 1 on.
 Names NamesFor(char letter) {
-  if (letter == 'M') return kMonths;
+  if (letter == 'M') return kMonthNames;
   if (letter == 'E') return kWeekdays;
   return letter == 'a' ? kHalfDays : kEras;
 }
@@ -76,20 +72,6 @@ int64_t FieldOf(char letter, const CivilTime& civil) {
     default:
       return civil.second;
   }
-}
-
-bool TakeAnyCase(std::string_view& text, std::string_view start) {
-  if (text.size() < start.size() || ::strncasecmp(text.data(), start.data(), start.size()) != 0) return false;
-  text.remove_prefix(start.size());
-  return true;
-}
-
-// A whole name or its first three letters; gives its number, from 1.
-std::optional<int64_t> TakeName(std::string_view& text, Names names) {
-  for (size_t i = 0; i < names.size(); ++i) {
-    if (TakeAnyCase(text, names[i]) || TakeAnyCase(text, names[i].substr(0, 3))) return i + 1;
-  }
-  return std::nullopt;
 }
 
 }  // namespace
@@ -153,7 +135,7 @@ class DatePattern::Reading {
   std::optional<int64_t>& operator[](char letter) { return fields_[static_cast<size_t>(letter - 'A')]; }
 
   std::optional<int64_t> TakeYear(size_t count, bool number_follows) {
-    const bool negative = TakeAnyCase(rest_, "-");
+    const bool negative = TakePrefix(rest_, '-');
     const size_t before = rest_.size();
     const std::optional<int64_t> year = TakeDigits(rest_, number_follows ? std::min<size_t>(count, 8) : 8);
     if (!year || negative) return year ? std::optional(-*year) : year;

@@ -4,6 +4,7 @@
 #include "storage/base/error.h"
 #include "storage/base/words.h"
 #include "storage/text/pig_text.h"
+#include "storage/text/take.h"
 
 namespace tenon {
 namespace {
@@ -17,12 +18,6 @@ std::array<std::span<const Builtin>, 7> Tables() {
 
 // Other names, each with its name in the tables.
 using Synonyms = std::initializer_list<std::pair<std::string_view, std::string_view>>;
-
-bool TakePrefix(std::string_view& name, std::string_view prefix) {
-  if (!name.starts_with(prefix)) return false;
-  name.remove_prefix(prefix.size());
-  return true;
-}
 
 std::optional<std::string_view> Meaning(std::string_view name, Synonyms synonyms) {
   const auto* const found = std::ranges::find(synonyms, name, &Synonyms::value_type::first);

@@ -6,6 +6,7 @@
 #include "storage/base/error.h"
 #include "storage/base/words.h"
 #include "storage/data/packed.h"
+#include "storage/text/ascii.h"
 #include "storage/text/java_number.h"
 #include "storage/text/pig_text.h"
 
@@ -63,7 +64,7 @@ std::optional<size_t> TakeGroup(std::string_view& rest, const Regex& regex) {
   if (const size_t close = rest.find('}'); rest.starts_with('{') && close != std::string_view::npos)
     return regex.GroupNamed(std::exchange(rest, rest.substr(close + 1)).substr(1, close - 1));
   std::optional<size_t> group;
-  for (; !rest.empty() && rest[0] >= '0' && rest[0] <= '9'; rest.remove_prefix(1)) {
+  for (; !rest.empty() && IsAsciiDigit(rest[0]); rest.remove_prefix(1)) {
     const size_t longer = group.value_or(0) * 10 + static_cast<size_t>(rest[0] - '0');
     if (longer > regex.groups()) break;
     group = longer;

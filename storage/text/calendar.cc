@@ -12,6 +12,8 @@
 #include "storage/base/bytes.h"
 #include "storage/base/error.h"
 #include "storage/base/words.h"
+#include "storage/text/ascii.h"
+#include "storage/text/take.h"
 
 namespace tenon {
 namespace {
@@ -39,31 +41,26 @@ CivilTime ThursdayOfWeek(const CivilTime& civil) {
   return CivilTime::OfDays(civil.Days() + 4 - civil.Weekday());
 }
 
-bool Take(std::string_view& text, char c) {
-  const bool found = text.starts_with(c);
-  if (found) text.remove_prefix(1);
-  return found;
-}
-
 size_t LeadingDigits(std::string_view text) {
-  return static_cast<size_t>(std::ranges::find_if(text, [](char c) { return c < '0' || c > '9'; }) -
+  return static_cast<size_t>(std::ranges::find_if(text, [](char c) { return !IsAsciiDigit(c); }) -
                              text.begin());
 }
 
 std::optional<CivilTime> TakeIsoDate(std::string_view& text) {
-  const bool before_year_zero = Take(text, '-');
-  if (!before_year_zero) Take(text, '+');
+  const bool before_year_zero = TakePrefix(text, '-');
+  if (!before_year_zero) TakePrefix(text, '+');
   const std::optional<int64_t> year = TakeDigits(text, 9);
   if (!year || *year > kMaxYear) return std::nullopt;
   CivilTime civil{.year = before_year_zero ? -*year : *year};
-  if (!Take(text, '-')) return civil;
-  if (Take(text, 'W')) {
+  if (!TakePrefix(text, '-')) return civil;
+  if (TakePrefix(text, 'W')) {
     const int64_t week = TakeDigits(text, 2).value_or(0);
-    return CivilTime::OfWeekDay(civil.year, week, Take(text, '-') ? TakeDigits(text, 1).value_or(0) : 1);
+    return CivilTime::OfWeekDay(civil.year, week,
+                                TakePrefix(text, '-') ? TakeDigits(text, 1).value_or(0) : 1);
   }
   if (LeadingDigits(text) == 3) return CivilTime::OfYearDay(civil.year, TakeDigits(text, 3).value_or(0));
   civil.month = TakeDigits(text, 2).value_or(0);
-  if (Take(text, '-')) civil.day = TakeDigits(text, 2).value_or(0);
+  if (TakePrefix(text, '-')) civil.day = TakeDigits(text, 2).value_or(0);
   return civil;
 }
 
@@ -72,10 +69,10 @@ void TakeIsoTime(std::string_view& text, CivilTime& civil) {
   int64_t unit_millis = 3'600'000;
   for (int64_t* field : {&civil.hour, &civil.minute, &civil.second}) {
     *field = TakeDigits(text, 2).value_or(-1);
-    if (field == &civil.second || !Take(text, ':')) break;
+    if (field == &civil.second || !TakePrefix(text, ':')) break;
     unit_millis /= 60;
   }
-  if (!Take(text, '.') && !Take(text, ',')) return;
+  if (!TakePrefix(text, '.') && !TakePrefix(text, ',')) return;
   const int64_t millis = TakeFraction(text, 18, unit_millis).value_or(-1);
   civil.minute += millis / 60'000;
   civil.second += millis / 1000 % 60;
@@ -227,12 +224,12 @@ std::optional<int64_t> TakeFraction(std::string_view& text, size_t most, int64_t
 }
 
 std::optional<int32_t> TakeOffset(std::string_view& text) {
-  if (Take(text, 'Z') || Take(text, 'z')) return 0;
-  const bool behind = Take(text, '-');
-  if ((!behind && !Take(text, '+')) || LeadingDigits(text) < 2) return std::nullopt;
+  if (TakePrefix(text, 'Z') || TakePrefix(text, 'z')) return 0;
+  const bool behind = TakePrefix(text, '-');
+  if ((!behind && !TakePrefix(text, '+')) || LeadingDigits(text) < 2) return std::nullopt;
   const int64_t hours = TakeDigits(text, 2).value_or(0);
   int64_t minutes = 0;
-  if (Take(text, ':') || LeadingDigits(text) > 0) {
+  if (TakePrefix(text, ':') || LeadingDigits(text) > 0) {
     if (LeadingDigits(text) < 2) return std::nullopt;
     minutes = TakeDigits(text, 2).value_or(0);
   }
@@ -244,7 +241,7 @@ Value ParseIsoDateTime(std::string_view text) {
   std::optional<CivilTime> civil = TakeIsoDate(text);
   if (!civil) return {};
   std::optional<int32_t> offset;
-  if (Take(text, 'T') || Take(text, 't') || Take(text, ' ')) {
+  if (TakePrefix(text, 'T') || TakePrefix(text, 't') || TakePrefix(text, ' ')) {
     if (LeadingDigits(text) > 0) TakeIsoTime(text, *civil);
     if (!text.empty()) {
       offset = TakeOffset(text);

@@ -3,6 +3,7 @@
 // The Gregorian calendar, time zones and ISO 8601 text, for kDateTime values. Such a value keeps its zone's
 // offset, not its name.
 
+#include <array>
 #include <compare>
 #include <cstdint>
 #include <memory>
@@ -14,6 +15,10 @@
 namespace tenon {
 
 inline constexpr int64_t kMillisPerDay = 86'400'000;
+
+inline constexpr auto kMonthNames =
+    std::to_array<std::string_view>({"January", "February", "March", "April", "May", "June", "July", "August",
+                                     "September", "October", "November", "December"});
 
 // What a calendar and a clock show.
 struct CivilTime {

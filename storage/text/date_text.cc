@@ -1,10 +1,10 @@
 #include "storage/text/date_text.h"
 
 #include <algorithm>
-#include <array>
 
 #include "storage/text/ascii.h"
 #include "storage/text/calendar.h"
+#include "storage/text/take.h"
 
 namespace tenon {
 namespace {
@@ -37,11 +37,8 @@ class Cursor {
   }
 
   // Letter case is free.
-  bool Take(std::string_view word) {
-    if (!SameIgnoringAsciiCase(rest_.substr(0, word.size()), word)) return false;
-    rest_.remove_prefix(word.size());
-    return true;
-  }
+  bool Take(std::string_view word) { return TakeAnyCase(rest_, word); }
+  std::optional<int64_t> TakeMonthName() { return TakeName(rest_, kMonthNames); }
 
   // 0 if the next character is none of them.
   char TakeOneOf(std::string_view characters) {
@@ -65,14 +62,8 @@ struct DatePart : Digits {
 };
 
 DatePart TakeDatePart(Cursor& cursor) {
-  constexpr std::array<std::string_view, 12> kMonths = {"january",   "february", "march",    "april",
-                                                        "may",       "june",     "july",     "august",
-                                                        "september", "october",  "november", "december"};
   if (const Digits digits = cursor.TakeDigits(8); digits.count > 0) return {digits};
-  for (int month = 1; const std::string_view name : kMonths) {
-    if (cursor.Take(name) || cursor.Take(name.substr(0, 3))) return {{month, 0}, true};
-    ++month;
-  }
+  if (const auto month = cursor.TakeMonthName()) return {{static_cast<int>(*month), 0}, true};
   return {};
 }
 

@@ -9,11 +9,10 @@
 
 #include "storage/base/error.h"
 #include "storage/base/words.h"
+#include "storage/text/ascii.h"
 
 namespace tenon {
 namespace {
-
-bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 
 // Returns whether the sign was a minus.
 bool TakeSign(std::string_view& text) {
@@ -26,7 +25,7 @@ template <typename Real>
 std::optional<Real> ParseUnsignedReal(std::string_view text) {
   if (text == "NaN") return std::numeric_limits<Real>::quiet_NaN();
   if (text == "Infinity") return std::numeric_limits<Real>::infinity();
-  if (text.empty() || !(IsDigit(text[0]) || text[0] == '.')) return std::nullopt;
+  if (text.empty() || !(IsAsciiDigit(text[0]) || text[0] == '.')) return std::nullopt;
   if (const int last = text.back() | 0x20; last == 'f' || last == 'd') text.remove_suffix(1);
 
   const bool hex = text.size() > 2 && text[0] == '0' && (text[1] | 0x20) == 'x';
@@ -196,7 +195,7 @@ std::optional<BigDecimal> BigDecimal::Parse(std::string_view text) {
   const std::string_view fraction = text.substr(std::min(point + 1, text.size()));
   number.digits.append(text.substr(0, point)).append(fraction);
   number.scale += std::ssize(fraction);
-  if (number.digits.empty() || !std::ranges::all_of(number.digits, IsDigit)) return std::nullopt;
+  if (number.digits.empty() || !std::ranges::all_of(number.digits, IsAsciiDigit)) return std::nullopt;
   number.digits.erase(0, std::min(number.digits.find_first_not_of('0'), number.digits.size() - 1));
   if (std::abs(number.exponent()) > INT32_MAX) return std::nullopt;
   number.negative &= !number.is_zero();

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "storage/text/ascii.h"
+#include "storage/text/take.h"
 
 namespace tenon {
 namespace {
@@ -37,16 +38,10 @@ struct Number {
   }
 };
 
-bool Take(std::string_view& text, std::string_view prefix) {
-  if (!text.starts_with(prefix)) return false;
-  text.remove_prefix(prefix.size());
-  return true;
-}
-
 // Returns whether the sign is a minus.
 bool TakeSign(std::string_view& text) {
-  if (Take(text, "-") || Take(text, "\u2212")) return true;
-  if (Take(text, "+")) return false;
+  if (TakePrefix(text, "-") || TakePrefix(text, "\u2212")) return true;
+  if (TakePrefix(text, "+")) return false;
   if (!text.ends_with('-') && !(text.starts_with('(') && text.ends_with(')'))) return false;
   if (text.ends_with(')')) text.remove_prefix(1);
   text.remove_suffix(1);
@@ -58,8 +53,8 @@ const char* TakeExponent(std::string_view& text, int64_t& exponent) {
   if (letter == text.end()) return nullptr;
   std::string_view power(letter + 1, text.end());
   text = {text.begin(), letter};
-  const bool negative = Take(power, "-");
-  if (!negative) Take(power, "+");
+  const bool negative = TakePrefix(power, "-");
+  if (!negative) TakePrefix(power, "+");
   if (power.empty() || !std::ranges::all_of(power, IsAsciiDigit)) return kNotANumber;
   if (std::from_chars(power.begin(), power.end(), exponent).ec != std::errc() ||
       exponent > kLargestExponent) {
@@ -99,7 +94,7 @@ const char* CopyWholePart(std::string_view text, char*& to) {
       if (found == kSeparators.end()) return kNotANumber;
       separator = *found;
     }
-    if (!Take(text, separator) || text.empty() || !IsAsciiDigit(text[0])) return kNotANumber;
+    if (!TakePrefix(text, separator) || text.empty() || !IsAsciiDigit(text[0])) return kNotANumber;
     const size_t least = first ? 1 : (separator == "," ? 2 : 3);
     if (size < least || size > 3 || (first && leading_zero)) return kBadGroups;
   }

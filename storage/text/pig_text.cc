@@ -1,7 +1,5 @@
 #include "storage/text/pig_text.h"
 
-#include <strings.h>
-
 #include <algorithm>
 #include <array>
 #include <tuple>
@@ -11,6 +9,7 @@
 #include "storage/base/words.h"
 #include "storage/data/packed.h"
 #include "storage/spill/bag.h"
+#include "storage/text/ascii.h"
 #include "storage/text/calendar.h"
 #include "storage/text/java_number.h"
 #include "storage/text/utf16.h"
@@ -72,10 +71,8 @@ Value ParseInteger(std::string_view text, Type type) {
 }
 
 Value ParseBool(std::string_view text) {
-  const auto is = [&](std::string_view word) {
-    return text.size() == word.size() && ::strncasecmp(text.data(), word.data(), word.size()) == 0;
-  };
-  return is("true") || is("false") ? Value::Bool(is("true")) : Value();
+  if (SameIgnoringAsciiCase(text, "true")) return Value::Bool(true);
+  return SameIgnoringAsciiCase(text, "false") ? Value::Bool(false) : Value();
 }
 
 Value ParseBig(std::string_view text, Type type, Arena& arena) {

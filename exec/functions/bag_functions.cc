@@ -3,12 +3,12 @@
 
 #include <cmath>
 #include <numeric>
-#include <queue>
 
 #include "exec/expr/order.h"
 #include "exec/expr/regex.h"
 #include "exec/functions/builtin.h"
 #include "exec/group/bag_sort.h"
+#include "exec/relational/least_keys.h"
 #include "storage/base/error.h"
 #include "storage/base/words.h"
 #include "storage/data/packed.h"
@@ -72,49 +72,25 @@ ExprPtr BuildDistinct(const Exprs& arguments, const Options& /*options*/) {
                     {.type = kBag, .children = arguments[0]->field().children});
 }
 
-// Remembers the `count` least keys seen, to tell which others can never be among them. It gives up, and
-// admits all, if they take much memory.
-class Shortlist {
- public:
-  explicit Shortlist(size_t count) : count_(count) {}
-
-  bool Admits(const std::string& key) {
-    if (bytes_ > kMaxBytes) return true;
-    if (keys_.size() == count_) {
-      if (keys_.empty() || key >= keys_.top()) return false;
-      bytes_ -= sizeof(std::string) + keys_.top().size();
-      keys_.pop();
-    }
-    bytes_ += sizeof(std::string) + key.size();
-    keys_.push(key);
-    return true;
-  }
-
- private:
-  static constexpr size_t kMaxBytes = 256 * kKiB;
-
-  size_t count_;
-  size_t bytes_ = 0;
-  std::priority_queue<std::string> keys_;
-};
-
 Value Top(Arguments in, const Schema& fields, bool greatest) {
   const auto position = static_cast<size_t>(in.integer(1));
   if (in.integer(1) < 0 || (!fields.empty() && position >= fields.size()))
     throw Error("TOP cannot order by field {}: the bag has {}, numbered from 0", in.integer(1),
                 FormatCount(fields.size(), "field"));
+  if (in.integer(0) <= 0) return in.work.TakeBag();
+  const auto count = static_cast<uint64_t>(in.integer(0));
   const KeySpec spec = {{.type = fields.empty() ? kBytes : fields[position].type, .descending = greatest}};
   BagSorter& sorter = in.work.Helper<BagSorter>();
-  Shortlist shortlist(static_cast<size_t>(std::max<int64_t>(in.integer(0), 0)));
+  std::optional<LeastKeys> shortlist;
+  if (count <= LeastKeys::kMostKeys) shortlist.emplace(count);
   BagReader reader(in[2]);
   for (Value tuple; reader.Next(tuple);) {
     const Value field = PackedValues(tuple.bytes()).At(position);
     const std::string key = EncodeKey(spec, {&field, 1});
-    if (shortlist.Admits(key)) sorter.Add(key, tuple.bytes());
+    if (!shortlist || shortlist->Admit(key)) sorter.Add(key, tuple.bytes());
   }
   sorter.Sort();
-  for (int64_t left = in.integer(0); left > 0 && sorter.Next(); --left)
-    in.work.bag.Add(sorter.tuple().bytes());
+  for (uint64_t left = count; left > 0 && sorter.Next(); --left) in.work.bag.Add(sorter.tuple().bytes());
   sorter.Clear();
   return in.work.TakeBag();
 }

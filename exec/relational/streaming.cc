@@ -22,34 +22,6 @@ struct Selection {
   BatchBuffer cells;
 };
 
-// The least keys that one worker has seen, as a heap with the greatest of them on top. Long keys are cut
-// short, which lets more rows through but keeps the memory bounded.
-class LeastKeys {
- public:
-  explicit LeastKeys(uint64_t count) : count_(count) {}
-
-  // False if `count` earlier rows certainly sort before this one. A tie does: it came first.
-  bool Admit(std::string_view key) {
-    key = key.substr(0, kKeyBytes);
-    if (heap_.size() == count_) {
-      const int order = CompareBytes(key, heap_.front());
-      if (order >= 0) return order == 0 && key.size() == kKeyBytes;
-      std::ranges::pop_heap(heap_);
-      heap_.back() = key;
-    } else {
-      heap_.emplace_back(key);
-    }
-    std::ranges::push_heap(heap_);
-    return true;
-  }
-
- private:
-  static constexpr size_t kKeyBytes = 48;
-
-  uint64_t count_;
-  std::vector<std::string> heap_;
-};
-
 // Ranks one batch after another.
 class Ranker {
  public:

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "exec/expr/expr.h"
+#include "exec/relational/least_keys.h"
 #include "exec/runtime/context.h"
 #include "exec/runtime/source.h"
 #include "storage/key/key.h"
@@ -23,7 +24,7 @@ SourcePtr LimitRows(Context& context, SourcePtr input, ExprPtr count, bool order
 
 // Drops most of the rows that cannot be among the first `count` in the order of `key`, so that a sort under a
 // limit has little left to do. Each worker holds `count` short keys.
-inline constexpr uint64_t kLongestShortlist = 10'000;
+inline constexpr uint64_t kLongestShortlist = LeastKeys::kMostKeys;
 SourcePtr ShortlistRows(Context& context, SourcePtr input, KeySpec key, uint64_t count);
 
 // The rows of each input in turn.

@@ -57,9 +57,10 @@ Value Subtract(Arguments in) { return Difference(in[0], in[1], false, in.work); 
 Value Distinct(Arguments in) { return Difference(in[0], Value(), false, in.work); }
 Value DiffBags(Arguments in) { return Difference(in[0], in[1], true, in.work); }
 
-// Untyped fields may still turn out to hold bags.
+// Untyped fields may still turn out to hold bags, and a null beside a bag is an empty one.
 Value DiffValues(Arguments in) {
-  if (in[0].type() == kBag && in[1].type() == kBag) return DiffBags(in);
+  const auto may_be_bag = [](Value value) { return value.type() == kBag || value.is_null(); };
+  if (may_be_bag(in[0]) && may_be_bag(in[1])) return DiffBags(in);
   if (in[0].type() != in[1].type() || CompareValues(in[0], in[1]) != 0) {
     in.work.AddToBag(in[0]);
     in.work.AddToBag(in[1]);

@@ -154,11 +154,11 @@ LineLoader ExcelCsvLoader(const ExcelCsv& csv) {
   loader.parse = [csv](std::span<const Value> lines, RowCollector& rows) {
     for (const Value line : lines) ParseLine(line.bytes(), csv, rows);
   };
-  loader.prepare = [csv](std::unique_ptr<PeekableStream> text,
-                         const std::string& /*name*/) -> std::unique_ptr<InputStream> {
-    if (csv.skip_header) SkipLine(*text);
-    if (csv.multiline) return std::make_unique<LineJoiner>(std::move(text));
-    return text;
+  loader.prepare = [csv](std::unique_ptr<PeekableStream> lines, const std::string& /*name*/) {
+    if (csv.multiline)
+      lines = std::make_unique<PeekableStream>(std::make_unique<LineJoiner>(std::move(lines)));
+    if (csv.skip_header) SkipLine(*lines);
+    return lines;
   };
   return loader;
 }

@@ -98,6 +98,12 @@ def test_excel_csv_across_lines_and_files(tenon, pig):
     assert part(tenon, "out") == b'n;s\r\n1;"x\r\n\r\n""y"",\xffn"\r\n2;\r\n'
 
 
+def test_excel_csv_skips_a_header_of_several_lines(tenon, pig):
+    tenon.write("in", '"first\nname",n\na,1\nb,2\n')
+    load = "CSVExcelStorage(',', 'YES_MULTILINE', 'UNIX', 'SKIP_INPUT_HEADER')"
+    assert sorted(pig(f"A = LOAD 'in' USING {load}; DUMP A;").lines) == ["(a,1)", "(b,2)"]
+
+
 def test_excel_csv_quotes_a_bag_of_any_size(tenon):
     tenon.write("in", 'say "hi"\n' * 60_000)
     tenon("run", "-e", "A = LOAD 'in' AS (s); G = GROUP A ALL; STORE G INTO 'out' USING CSVExcelStorage();")

@@ -52,7 +52,9 @@ class JsonLineParser {
     const json::json_type kind = value.type();
     Value result;
     if (kind == json::json_type::null) {
-      result = Value();
+      // The kind goes by the first letter alone.
+      if (TrimBlanks(value.raw_json_token()) != "null")
+        throw simdjson::simdjson_error(simdjson::N_ATOM_ERROR);
     } else if (field.type == Type::kTuple) {
       result = ReadTuple(value, field);
     } else if (field.type == Type::kBag) {

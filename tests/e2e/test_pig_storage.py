@@ -80,6 +80,13 @@ def test_json_lines_that_do_not_fit_are_counted(tenon, pig):
     assert "4 malformed rows" in result.err
 
 
+def test_json_has_one_spelling_of_null(tenon, pig):
+    tenon.write("in", '{"a": null , "b":1,"c":null}\n{"a":none,"b":2}\n')
+    result = pig("A = LOAD 'in' USING JsonLoader('a:int, b:int, c:int'); DUMP A;")
+    assert sorted(result.lines) == ["(,,)", "(,1,)"]
+    assert "1 malformed row" in result.err
+
+
 def test_json_storage_writes_map_values_as_strings(tenon, pig):
     tenon.write("in", '1\t(1e7,"q")\t{(2),(3)}\t[k#4]\n')
     pig(f"A = LOAD 'in' AS ({NESTED}); STORE A INTO 'out' USING JsonStorage();")

@@ -106,10 +106,16 @@ const char* TakeDay(Cursor& cursor, Order order, int64_t& days) {
 const char* TakeTimeOfDay(Cursor& cursor, int64_t& milliseconds) {
   Digits hour = cursor.TakeDigits(2);
   const Digits minute = cursor.Take(":") ? cursor.TakeDigits(2) : Digits();
-  const Digits second = cursor.Take(":") ? cursor.TakeDigits(2) : Digits{0, 2};
-  Digits fraction = cursor.TakeOneOf(".,") != 0 ? cursor.TakeDigits(3) : Digits();
-  if (cursor.TakeDigits(9).value != 0)
-    return "it is finer than a millisecond, and would be rounded; leave the column as text";
+  const bool has_seconds = cursor.Take(":");
+  const Digits second = has_seconds ? cursor.TakeDigits(2) : Digits{0, 2};
+  Digits fraction;
+  if (has_seconds && cursor.TakeOneOf(".,") != 0) {
+    fraction = cursor.TakeDigits(3);
+    if (cursor.TakeDigits(9).value != 0)
+      return "it is finer than a millisecond, and would be rounded; leave the column as text";
+  } else if (cursor.TakeOneOf(".,0123456789") != 0) {
+    return kNoSuchTime;
+  }
   for (; fraction.count < 3; ++fraction.count) fraction.value *= 10;
   cursor.Take(" ");
   if (const bool afternoon = cursor.Take("pm"); afternoon || cursor.Take("am")) {

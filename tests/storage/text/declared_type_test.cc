@@ -135,6 +135,9 @@ TEST(DeclaredType, Times) {
                                {"1/31/2024 12:05 AM", "2024-01-31T00:05:00Z"}});
   ExpectRefused(Type::kDateTime, {{"2024-01-31T09:30:00.0001", "millisecond"},
                                   {"2024-01-31 25:00", "no such time"},
+                                  {"2024-01-31 09:30.5", "no such time"},
+                                  {"2024-01-31 09:300", "no such time"},
+                                  {"2024-01-31 09:30:000", "no such time"},
                                   {"2024-01-31 09:30 CST", "time zone"}});
 }
 

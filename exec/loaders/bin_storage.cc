@@ -2,8 +2,8 @@
 //
 //   file  := "tenon BinStorage 1\n" (value* "\n")*     or nothing, if there are no rows
 //   value := tag                                       null
-//          | tag value* ")"                            a tuple; a bag of tuples; a map's keys and values in
-//          turn | tag text ";"                              any other: a datetime is "milliseconds,offset"
+//          | tag value* ")"                            a tuple; a bag of tuples; a map's keys and values
+//          | tag text ";"                              any other: a datetime is "milliseconds,offset"
 //   tag   := 'a' + Type
 //
 // In `text`, a backslash goes before itself and ';', and \n and \r stand for line ends.

@@ -129,6 +129,12 @@ def test_bin_storage_keeps_values_and_types(tenon, pig):
     assert sorted(typed.lines) == ["(,,)", "(2,a;\\b,5)"]
 
 
+def test_bin_storage_bytes(tenon, pig):
+    tenon.write("in", "1\t(0.5,a;b)\t{(2)}\t[k#4]\t1970-01-01T01:00:01+01:00\tx\t\n")
+    pig(f"A = LOAD 'in' AS ({NESTED}, d:datetime, raw, none); STORE A INTO 'out' USING BinStorage();")
+    assert part(tenon, "out") == b"tenon BinStorage 1\nj1;fo0.5;ca\\;b;)gfk2;))hck;j4;)m1000,3600;bx;a\n"
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [

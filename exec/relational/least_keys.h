@@ -9,14 +9,13 @@
 
 namespace tenon {
 
-// The least keys seen so far, as a heap with the greatest of them on top. Long keys are cut
-// short, which lets more rows through but keeps the memory bounded. Not thread-safe.
+// The least keys seen so far, as a heap with the greatest of them on top. Long keys are cut short, which
+// lets more rows through but keeps the memory bounded. Not thread-safe.
 class LeastKeys {
  public:
-  // It then holds about a MiB.
   static constexpr uint64_t kMostKeys = 10'000;
 
-  // `count` is from 1 to kMostKeys.
+  // `count` is from 1 to kMostKeys, which take about a MiB.
   explicit LeastKeys(uint64_t count) : count_(count) {}
 
   // False if `count` earlier rows certainly sort before this one. A tie does: it came first.

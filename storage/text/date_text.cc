@@ -1,10 +1,10 @@
 #include "storage/text/date_text.h"
 
 #include <algorithm>
-#include <array>
 
 #include "storage/text/ascii.h"
 #include "storage/text/calendar.h"
+#include "storage/text/take.h"
 
 namespace tenon {
 namespace {
@@ -37,11 +37,8 @@ class Cursor {
   }
 
   // Letter case is free.
-  bool Take(std::string_view word) {
-    if (!SameIgnoringAsciiCase(rest_.substr(0, word.size()), word)) return false;
-    rest_.remove_prefix(word.size());
-    return true;
-  }
+  bool Take(std::string_view word) { return TakeAnyCase(rest_, word); }
+  std::optional<int64_t> TakeMonthName() { return TakeName(rest_, kMonthNames); }
 
   // 0 if the next character is none of them.
   char TakeOneOf(std::string_view characters) {
@@ -65,14 +62,8 @@ struct DatePart : Digits {
 };
 
 DatePart TakeDatePart(Cursor& cursor) {
-  constexpr std::array<std::string_view, 12> kMonths = {"january",   "february", "march",    "april",
-                                                        "may",       "june",     "july",     "august",
-                                                        "september", "october",  "november", "december"};
   if (const Digits digits = cursor.TakeDigits(8); digits.count > 0) return {digits};
-  for (int month = 1; const std::string_view name : kMonths) {
-    if (cursor.Take(name) || cursor.Take(name.substr(0, 3))) return {{month, 0}, true};
-    ++month;
-  }
+  if (const auto month = cursor.TakeMonthName()) return {{static_cast<int>(*month), 0}, true};
   return {};
 }
 
@@ -115,10 +106,16 @@ const char* TakeDay(Cursor& cursor, Order order, int64_t& days) {
 const char* TakeTimeOfDay(Cursor& cursor, int64_t& milliseconds) {
   Digits hour = cursor.TakeDigits(2);
   const Digits minute = cursor.Take(":") ? cursor.TakeDigits(2) : Digits();
-  const Digits second = cursor.Take(":") ? cursor.TakeDigits(2) : Digits{0, 2};
-  Digits fraction = cursor.TakeOneOf(".,") != 0 ? cursor.TakeDigits(3) : Digits();
-  if (cursor.TakeDigits(9).value != 0)
-    return "it is finer than a millisecond, and would be rounded; leave the column as text";
+  const bool has_seconds = cursor.Take(":");
+  const Digits second = has_seconds ? cursor.TakeDigits(2) : Digits{0, 2};
+  Digits fraction;
+  if (has_seconds && cursor.TakeOneOf(".,") != 0) {
+    fraction = cursor.TakeDigits(3);
+    if (cursor.TakeDigits(9).value != 0)
+      return "it is finer than a millisecond, and would be rounded; leave the column as text";
+  } else if (cursor.TakeOneOf(".,0123456789") != 0) {
+    return kNoSuchTime;
+  }
   for (; fraction.count < 3; ++fraction.count) fraction.value *= 10;
   cursor.Take(" ");
   if (const bool afternoon = cursor.Take("pm"); afternoon || cursor.Take("am")) {

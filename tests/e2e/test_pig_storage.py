@@ -80,6 +80,13 @@ def test_json_lines_that_do_not_fit_are_counted(tenon, pig):
     assert "4 malformed rows" in result.err
 
 
+def test_json_has_one_spelling_of_null(tenon, pig):
+    tenon.write("in", '{"a": null , "b":1,"c":null}\n{"a":none,"b":2}\n')
+    result = pig("A = LOAD 'in' USING JsonLoader('a:int, b:int, c:int'); DUMP A;")
+    assert sorted(result.lines) == ["(,,)", "(,1,)"]
+    assert "1 malformed row" in result.err
+
+
 def test_json_storage_writes_map_values_as_strings(tenon, pig):
     tenon.write("in", '1\t(1e7,"q")\t{(2),(3)}\t[k#4]\n')
     pig(f"A = LOAD 'in' AS ({NESTED}); STORE A INTO 'out' USING JsonStorage();")
@@ -98,6 +105,12 @@ def test_excel_csv_across_lines_and_files(tenon, pig):
     assert part(tenon, "out") == b'n;s\r\n1;"x\r\n\r\n""y"",\xffn"\r\n2;\r\n'
 
 
+def test_excel_csv_skips_a_header_of_several_lines(tenon, pig):
+    tenon.write("in", '"first\nname",n\na,1\nb,2\n')
+    load = "CSVExcelStorage(',', 'YES_MULTILINE', 'UNIX', 'SKIP_INPUT_HEADER')"
+    assert sorted(pig(f"A = LOAD 'in' USING {load}; DUMP A;").lines) == ["(a,1)", "(b,2)"]
+
+
 def test_excel_csv_quotes_a_bag_of_any_size(tenon):
     tenon.write("in", 'say "hi"\n' * 60_000)
     tenon("run", "-e", "A = LOAD 'in' AS (s); G = GROUP A ALL; STORE G INTO 'out' USING CSVExcelStorage();")
@@ -114,6 +127,12 @@ def test_bin_storage_keeps_values_and_types(tenon, pig):
         f"A = LOAD 'out' USING BinStorage() AS ({NESTED}); B = FOREACH A GENERATE id + 1, t.s, SUM(b.n); DUMP B;"
     )
     assert sorted(typed.lines) == ["(,,)", "(2,a;\\b,5)"]
+
+
+def test_bin_storage_bytes(tenon, pig):
+    tenon.write("in", "1\t(0.5,a;b)\t{(2)}\t[k#4]\t1970-01-01T01:00:01+01:00\tx\t\n")
+    pig(f"A = LOAD 'in' AS ({NESTED}, d:datetime, raw, none); STORE A INTO 'out' USING BinStorage();")
+    assert part(tenon, "out") == b"tenon BinStorage 1\nj1;fo0.5;ca\\;b;)gfk2;))hck;j4;)m1000,3600;bx;a\n"
 
 
 @pytest.mark.parametrize(

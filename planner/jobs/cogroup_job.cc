@@ -1,10 +1,7 @@
 #include "planner/jobs/cogroup_job.h"
 
-#include <algorithm>
-
 #include "exec/expr/operators.h"
 #include "planner/logical/cogroup.h"
-#include "planner/logical/pick.h"
 #include "planner/logical/project.h"
 #include "planner/logical/scan.h"
 #include "storage/data/packed.h"

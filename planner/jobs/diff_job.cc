@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "planner/logical/pick.h"
+#include "planner/logical/narrowing.h"
 #include "planner/logical/scan.h"
 #include "planner/physical/execute.h"
 #include "planner/physical/lowering.h"
@@ -32,9 +32,7 @@ class DiffNode final : public Node {
 
   // Its scans were made narrow, with runs that line up from side to side.
   Narrowed Narrow(const Needs& /*needs*/) const override {
-    Narrowed narrowed{shared_from_this(), {}};
-    for (uint32_t i = 0; i < schema().size(); ++i) narrowed.slots.push_back({i, i});
-    return narrowed;
+    return {shared_from_this(), SlotsOfNeeded(Needs::AllValues(schema().size()))};
   }
 
   SourcePtr Lower(Lowering& lowering) const override {
@@ -134,9 +132,9 @@ void DiffJob::ChooseRoles(const DiffRequest& request) {
   if (spec_.key.empty()) {
     throw Error("the inputs have no column in common to compare")
         .Note("'{}' has: {}", Printable(request.inputs[0].table->name()),
-              ListColumns(request.inputs[0].table->schema()))
+              tenon::ListColumns(request.inputs[0].table->schema()))
         .Note("'{}' has: {}", Printable(request.inputs[1].table->name()),
-              ListColumns(request.inputs[1].table->schema()))
+              tenon::ListColumns(request.inputs[1].table->schema()))
         .Help("if their first lines are data, add --no-header");
   }
 }

@@ -5,7 +5,7 @@
 #include "exec/expr/cast.h"
 #include "planner/logical/filter.h"
 #include "planner/logical/project.h"
-#include "planner/physical/lowering.h"
+#include "planner/logical/scan.h"
 #include "storage/base/error.h"
 #include "storage/base/words.h"
 #include "storage/text/column_names.h"
@@ -76,9 +76,7 @@ Keyed KeyPlan::Apply(NodePtr rows, const std::vector<uint32_t>& columns) const {
 Keyed KeyPlan::ApplyWithinLimit(NodePtr rows, const std::vector<uint32_t>& columns,
                                 const std::string& input) const {
   if (StoredOn(rows, KeyOn(rows->schema(), columns)) == nullptr) {
-    Exprs key;
-    for (const Exprs all = ColumnsOf(rows->schema()); const uint32_t column : columns)
-      key.push_back(all[column]);
+    Exprs key = ColumnsOf(rows->schema(), columns);
     rows = Filter(std::move(rows), KeyFits(std::move(key), input));
   }
   return Apply(std::move(rows), columns);

@@ -1,7 +1,6 @@
 #include "planner/logical/aggregate.h"
 
 #include "planner/logical/narrowing.h"
-#include "planner/logical/pick.h"
 #include "planner/physical/lowering.h"
 
 namespace tenon::plan {
@@ -34,7 +33,7 @@ class AggregateNode final : public Node {
   Narrowed Narrow(const Needs& needs) const override {
     Aggregation kept{.key = aggregation_.key, .nans_apart = aggregation_.nans_apart};
     Needs given = needs;
-    Needs below{std::vector<Need>(input()->schema().size()), {}};
+    Needs below = Needs::None(input()->schema().size());
     for (size_t part = 0; part < kept.key.size(); ++part) given.columns[part].value = true;
     for (size_t i = 0; i < aggregation_.measures.size(); ++i) {
       if (!needs.columns[kept.key.size() + i].any()) continue;

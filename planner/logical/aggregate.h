@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "exec/group/aggregation.h"
 #include "planner/logical/node.h"
 

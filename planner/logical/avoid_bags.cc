@@ -16,7 +16,6 @@
 #include "planner/logical/cogroup.h"
 #include "planner/logical/combine.h"
 #include "planner/logical/filter.h"
-#include "planner/logical/pick.h"
 #include "planner/logical/project.h"
 #include "planner/logical/rewrite.h"
 
@@ -145,8 +144,7 @@ NodePtr Aggregated(const CogroupNode& cogroup, BagUses uses) {
   for (uint32_t side = 0; side < sides.size(); ++side) {
     const NodePtr input = AvoidBags(cogroup.inputs()[side]);
     const Exprs columns = ColumnsOf(input->schema());
-    Exprs row;
-    for (const uint32_t column : sides[side].key) row.push_back(columns[column]);
+    Exprs row = ColumnsOf(input->schema(), sides[side].key);
     if (marks > 0) row.push_back(NullKeyMark(row, side));
     for (const Use& use : uses.aggregates()) {
       const Field& field = use.counts_rows() ? Field{.type = Type::kBool} : use.aggregate.input;

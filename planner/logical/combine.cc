@@ -1,7 +1,5 @@
 #include "planner/logical/combine.h"
 
-#include <algorithm>
-
 #include "exec/relational/cross.h"
 #include "exec/relational/streaming.h"
 #include "planner/logical/narrowing.h"
@@ -69,8 +67,7 @@ Narrowed CrossNode::Narrow(const Needs& needs) const {
     if (!own.empty()) below.columns.back().glued = false;
     const Narrowed narrowed = from->Narrow(below);
     const Kept kept = KeepNeeded(narrowed, below);
-    const auto shifted = [&](uint32_t column) { return column == kNoColumn ? kNoColumn : offset + column; };
-    for (const Slot& slot : kept.slots) slots.push_back({shifted(slot.value), shifted(slot.carried)});
+    for (const Slot& slot : kept.slots) slots.push_back(slot.After(offset));
     sides.push_back(Pick(narrowed.node, kept.columns));
     offset += static_cast<uint32_t>(kept.columns.size());
   }

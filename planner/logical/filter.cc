@@ -1,6 +1,5 @@
 #include "planner/logical/filter.h"
 
-#include <algorithm>
 #include <array>
 
 #include "exec/relational/streaming.h"

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "planner/logical/pick.h"
+#include "planner/logical/scan.h"
 #include "planner/physical/join_strategy.h"
 #include "planner/physical/lowering.h"
 #include "storage/base/error.h"
@@ -85,12 +86,12 @@ class JoinNode final : public Node {
         if (!std::ranges::equal(own,
                                 std::span(kept.columns).first(std::min(own.size(), kept.columns.size())))) {
           kept.columns.insert(kept.columns.begin(), own.begin(), own.end());
-          for (Slot& slot : kept.slots) slot = Shifted(slot, side.unmatched_columns);
+          for (Slot& slot : kept.slots) slot = slot.After(side.unmatched_columns);
         }
         for (Slot& slot : kept.slots) slot.carried = slot.value;
       }
       for (size_t column = 0; written && column < kept.slots.size(); ++column)
-        slots.push_back(Shifted(kept.slots[column], width));
+        slots.push_back(kept.slots[column].After(width));
       width += static_cast<uint32_t>(kept.columns.size());
       narrowed_inputs.push_back(narrowed.node);
       kept_columns.push_back(std::move(kept.columns));
@@ -144,11 +145,6 @@ class JoinNode final : public Node {
   }
 
  private:
-  static Slot Shifted(Slot slot, uint32_t by) {
-    return {slot.value == kNoColumn ? kNoColumn : slot.value + by,
-            slot.carried == kNoColumn ? kNoColumn : slot.carried + by};
-  }
-
   JoinOptions options_;
   KeptColumns kept_;
 };

@@ -12,7 +12,6 @@
 
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <vector>
 
 #include "storage/text/dialect.h"
@@ -34,6 +33,7 @@ struct Needs {
   std::vector<Need> columns;
   Dialect ready;  // of the output that carried columns go to
 
+  static Needs None(size_t columns) { return {std::vector<Need>(columns), {}}; }
   static Needs AllValues(size_t columns) { return {std::vector<Need>(columns, {.value = true}), {}}; }
 };
 
@@ -46,6 +46,12 @@ struct Slot {
   // The column to print for it: a fused one, or simply its value. All members of a fused run name the same
   // column, which is printed once.
   uint32_t carried = kNoColumn;
+
+  // The same slot once `columns` others have been put in front.
+  Slot After(uint32_t columns) const {
+    const auto moved = [columns](uint32_t column) { return column == kNoColumn ? column : column + columns; };
+    return {moved(value), moved(carried)};
+  }
 };
 
 struct Narrowed {

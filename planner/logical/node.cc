@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "planner/logical/narrowing.h"
 #include "planner/logical/pick.h"
 
 namespace tenon::plan {
@@ -9,9 +10,7 @@ namespace tenon::plan {
 Narrowed Node::Narrow(const Needs& /*needs*/) const {
   std::vector<NodePtr> whole;
   for (const NodePtr& input : inputs_) whole.push_back(NarrowWithin(input));
-  Narrowed narrowed{WithInputs(std::move(whole)), {}};
-  for (uint32_t i = 0; i < schema_.size(); ++i) narrowed.slots.push_back({i, i});
-  return narrowed;
+  return {WithInputs(std::move(whole)), SlotsOfNeeded(Needs::AllValues(schema_.size()))};
 }
 
 std::optional<Estimate> Node::estimate() const {

@@ -93,7 +93,7 @@ Kept KeepNeeded(const Narrowed& input, const Needs& needs) {
 }
 
 NodePtr NarrowTo(const NodePtr& node, const std::vector<uint32_t>& columns) {
-  Needs needs{std::vector<Need>(node->schema().size()), {}};
+  Needs needs = Needs::None(node->schema().size());
   for (const uint32_t column : columns) needs.columns[column].value = true;
   const Narrowed narrowed = node->Narrow(needs);
   std::vector<uint32_t> moved;

@@ -36,10 +36,12 @@ NodePtr Project(NodePtr input, Exprs exprs) { return std::make_shared<ProjectNod
 
 bool IsFree(const ExprPtr& expr) { return PrintedColumn(*expr).has_value(); }
 
-Exprs ColumnsOf(const Schema& schema) {
-  Exprs columns;
-  for (uint32_t i = 0; i < schema.size(); ++i) columns.push_back(Expr::Column(schema, i));
-  return columns;
+Exprs ColumnsOf(const Schema& schema) { return ColumnsOf(schema, FirstColumns(schema.size())); }
+
+Exprs ColumnsOf(const Schema& schema, std::span<const uint32_t> columns) {
+  Exprs exprs;
+  for (const uint32_t column : columns) exprs.push_back(Expr::Column(schema, column));
+  return exprs;
 }
 
 ProjectNode::ProjectNode(NodePtr input, const Exprs& exprs)

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "planner/logical/computing.h"
 
 namespace tenon::plan {
@@ -10,8 +12,9 @@ NodePtr Project(NodePtr input, Exprs exprs);
 // Whether `expr` is a column, or a cast of one that changes none of its bytes.
 bool IsFree(const ExprPtr& expr);
 
-// A bare reference to each column of `schema`.
+// A bare reference to each column of `schema`, or to each of `columns`.
 Exprs ColumnsOf(const Schema& schema);
+Exprs ColumnsOf(const Schema& schema, std::span<const uint32_t> columns);
 
 class ProjectNode final : public ComputingNode {
  public:

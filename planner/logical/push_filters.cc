@@ -13,8 +13,8 @@
 #include "planner/logical/pick.h"
 #include "planner/logical/project.h"
 #include "planner/logical/rewrite.h"
+#include "planner/logical/scan.h"
 #include "planner/logical/sort.h"
-#include "planner/physical/lowering.h"
 
 namespace tenon::plan {
 namespace {
@@ -93,8 +93,8 @@ bool NeedsWholeInputs(const Node& node, const JoinOptions& join) {
   bool stored = true;
   for (size_t i = 0; i < join.sides.size(); ++i) {
     if (join.sides[i].unmatched != nullptr) return true;
-    const NodePtr key = NarrowTo(node.inputs()[i], join.sides[i].key);
-    stored = stored && StoredOn(key, KeyOn(key->schema(), FirstColumns(key->schema().size()))) != nullptr;
+    const NodePtr& input = node.inputs()[i];
+    stored = stored && WillBeReadAsStored(input, KeyOn(input->schema(), join.sides[i].key));
   }
   return stored || join.report != nullptr || join.observer != nullptr;
 }
@@ -132,9 +132,7 @@ NodePtr Push(const NodePtr& node, const Exprs& conditions) {
   // A Pick becomes a projection, so that this rule and the later ones know one kind. Narrowing turns it back.
   std::vector<uint32_t> picked = FirstColumns(node->schema().size());
   if (const NodePtr from = SeeThroughPick(node, picked); from != node) {
-    Exprs columns;
-    for (const uint32_t column : picked) columns.push_back(Expr::Column(from->schema(), column));
-    return Push(Project(from, std::move(columns)), conditions);
+    return Push(Project(from, ColumnsOf(from->schema(), picked)), conditions);
   }
   if (const auto* filter = dynamic_cast<const FilterNode*>(node.get())) {
     if (!filter->condition()->deterministic()) return Leave(node, conditions);

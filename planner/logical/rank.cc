@@ -31,9 +31,8 @@ class RankNode final : public Node {
     KeySpec key = key_;
     const Narrowed narrowed =
         NarrowWithKey(input(), {{needs.columns.begin() + 1, needs.columns.end()}, needs.ready}, key);
-    const auto shifted = [](uint32_t column) { return column == kNoColumn ? kNoColumn : column + 1; };
     std::vector<Slot> slots = {{0, 0}};
-    for (const Slot& slot : narrowed.slots) slots.push_back({shifted(slot.value), shifted(slot.carried)});
+    for (const Slot& slot : narrowed.slots) slots.push_back(slot.After(1));
     return {std::make_shared<RankNode>(narrowed.node, schema()[0].name, std::move(key), dense_),
             std::move(slots)};
   }

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "planner/logical/narrowing.h"
+#include "planner/logical/pick.h"
 #include "planner/physical/lowering.h"
 #include "storage/base/error.h"
 #include "storage/base/words.h"
@@ -90,5 +92,26 @@ std::optional<Estimate> Scan::estimate() const {
 }
 
 SourcePtr Scan::Lower(Lowering& lowering) const { return table_->Scan(lowering.context(), spec_); }
+
+const Scan* ScanUnder(const NodePtr& node, std::vector<uint32_t>& columns) {
+  return dynamic_cast<const Scan*>(SeeThroughPick(node, columns).get());
+}
+
+const StoredKey* StoredOn(const NodePtr& node, const KeySpec& key) {
+  std::vector<uint32_t> columns;
+  for (const KeyPart& part : key) columns.push_back(part.column);
+  const Scan* scan = ScanUnder(node, columns);
+  const StoredKey* stored = scan == nullptr ? nullptr : scan->table()->stored_key();
+  if (stored == nullptr || !SameEncoding(stored->spec, key)) return nullptr;
+  for (size_t i = 0; i < columns.size(); ++i) {
+    if (scan->spec().columns[columns[i]].first != stored->spec[i].column) return nullptr;
+  }
+  return stored;
+}
+
+bool WillBeReadAsStored(const NodePtr& node, KeySpec key) {
+  const Narrowed narrowed = NarrowWithKey(node, Needs::None(node->schema().size()), key);
+  return StoredOn(narrowed.node, key) != nullptr;
+}
 
 }  // namespace tenon::plan

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "planner/logical/node.h"
 
 namespace tenon::plan {
@@ -23,5 +25,14 @@ class Scan final : public Node {
   TablePtr table_;
   ScanSpec spec_;
 };
+
+// The scan that gives `node`'s rows unchanged, if there is one, with `columns` renumbered to match.
+const Scan* ScanUnder(const NodePtr& node, std::vector<uint32_t>& columns);
+
+// What the store knows of `node`'s rows, if they are a stored relation's, in the order of `key`.
+const StoredKey* StoredOn(const NodePtr& node, const KeySpec& key);
+
+// Whether StoredOn will hold once `node` is narrowed, which takes away the projections that only rename.
+bool WillBeReadAsStored(const NodePtr& node, KeySpec key);
 
 }  // namespace tenon::plan

@@ -2,8 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
+#include "planner/logical/narrowing.h"
 #include "planner/logical/pick.h"
 #include "planner/physical/lowering.h"
 #include "storage/base/error.h"
@@ -36,11 +35,8 @@ class SortNode final : public Node {
 
   Narrowed Narrow(const Needs& needs) const override {
     TENON_CHECK(columns_.size() == input()->schema().size());
-    Needs below = needs;
-    for (const KeyPart& part : key_) below.columns[part.column].value = true;
-    const Narrowed narrowed = input()->Narrow(below);
     KeySpec key = key_;
-    for (KeyPart& part : key) part.column = narrowed.slots[part.column].value;
+    const Narrowed narrowed = NarrowWithKey(input(), needs, key);
     Kept kept = KeepNeeded(narrowed, needs);
     return {std::make_shared<SortNode>(narrowed.node, std::move(key), std::move(kept.columns)),
             std::move(kept.slots)};

@@ -1,10 +1,11 @@
 #include "planner/physical/execute.h"
 
+#include <fmt/core.h>
+
 #include <array>
 
 #include "planner/physical/lowering.h"
 #include "planner/physical/stages.h"
-#include "storage/base/error.h"
 
 namespace tenon::plan {
 namespace {

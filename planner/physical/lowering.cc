@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "exec/sort/external_sort.h"
-#include "planner/logical/pick.h"
 #include "planner/logical/scan.h"
 #include "storage/base/words.h"
 
@@ -33,11 +32,6 @@ Holders CountHolders(const Node& node) {
       return {below.most + 1, below.emitting + 1};
   }
   return below;
-}
-
-// The scan that gives `node`'s rows unchanged, if there is one, with `columns` renumbered to match.
-const Scan* ScanUnder(const NodePtr& node, std::vector<uint32_t>& columns) {
-  return dynamic_cast<const Scan*>(SeeThroughPick(node, columns).get());
 }
 
 }  // namespace
@@ -87,18 +81,6 @@ size_t Lowering::Announce(const Node& node) {
   }
   explanation_ += fmt::format("{:{}}{}\n", "", 2 * depth_, line);
   return depth_ + 1;
-}
-
-const StoredKey* StoredOn(const NodePtr& node, const KeySpec& key) {
-  std::vector<uint32_t> columns;
-  for (const KeyPart& part : key) columns.push_back(part.column);
-  const Scan* scan = ScanUnder(node, columns);
-  const StoredKey* stored = scan == nullptr ? nullptr : scan->table()->stored_key();
-  if (stored == nullptr || !SameEncoding(stored->spec, key)) return nullptr;
-  for (size_t i = 0; i < columns.size(); ++i) {
-    if (scan->spec().columns[columns[i]].first != stored->spec[i].column) return nullptr;
-  }
-  return stored;
 }
 
 }  // namespace tenon::plan

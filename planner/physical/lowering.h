@@ -46,7 +46,4 @@ class Lowering {
   std::string explanation_;
 };
 
-// What the store knows of `node`'s rows, if they are a stored relation's, in the order of `key`.
-const StoredKey* StoredOn(const NodePtr& node, const KeySpec& key);
-
 }  // namespace tenon::plan

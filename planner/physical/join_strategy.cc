@@ -1,16 +1,14 @@
 #include "planner/physical/join_strategy.h"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
-#include "exec/join/hash_table.h"
-#include "exec/join/hot_keys.h"
-#include "planner/logical/pick.h"
 #include "planner/logical/scan.h"
-#include "planner/physical/lowering.h"
+#include "planner/physical/join_skew.h"
+#include "planner/physical/stage_side.h"
 #include "storage/base/error.h"
 #include "storage/base/words.h"
-#include "storage/text/declared_type.h"
 
 namespace tenon::plan {
 namespace {
@@ -18,50 +16,16 @@ namespace {
 constexpr size_t kLeft = JoinShape::kLeft;
 constexpr size_t kRight = JoinShape::kRight;
 
-// One side of a stage: an input, or the result so far.
-struct Side {
-  std::string name;
-  std::optional<Estimate> size;
-  const JoinCandidate* input = nullptr;
-
-  // As records, with a hash table over them.
-  std::optional<uint64_t> table_bytes() const {
-    constexpr uint64_t kKeyAndHeaderBytes = 16;
-    if (!size) return std::nullopt;
-    return size->bytes + size->rows * kKeyAndHeaderBytes + HashTable::MemoryBytes(size->rows);
-  }
-  uint64_t bytes() const { return size ? size->bytes : 0; }
-  std::string Described() const {
-    return size ? fmt::format("{} (about {})", name, FormatBytes(size->bytes)) : name;
-  }
-};
-
 // The rest of the memory goes to the blocks that are being filled.
 bool Fits(std::optional<uint64_t> table_bytes, size_t memory_bytes) {
   return table_bytes && *table_bytes <= memory_bytes / 8 * 7;
-}
-
-std::string ShowKey(const KeySpec& spec, std::string_view key) {
-  std::string shown;
-  for (const OwnedValue& part : DecodeKey(spec, key)) {
-    const Value value = part.get();
-    TextBuffer text;
-    if (HoldsBytes(value.type())) text.Append(value.bytes());
-    if (!HoldsBytes(value.type()) && !value.is_null()) PrintDeclared(value, text);
-    shown += fmt::format("{}{}", shown.empty() ? "" : ", ", Printable(text.text(), 40));
-  }
-  return "'" + shown + "'";
 }
 
 class Chooser {
  public:
   Chooser(Context& context, std::span<const JoinCandidate> inputs, const JoinOptions& options,
           size_t memory_bytes)
-      : context_(context),
-        inputs_(inputs),
-        options_(options),
-        memory_bytes_(memory_bytes),
-        is_null_(inputs[0].key, options.nulls_equal) {
+      : context_(context), inputs_(inputs), options_(options), memory_bytes_(memory_bytes) {
     for (size_t i = 0; i < inputs.size(); ++i)
       sides_.push_back({Printable(options.sides[i].name), inputs[i].node->estimate(), &inputs[i]});
     choice_.plan = {.kind = options.kind,
@@ -88,7 +52,7 @@ class Chooser {
   }
 
  private:
-  bool IsStored(const Side& side) const {
+  bool IsStored(const StageSide& side) const {
     return options_.order != JoinOrder::kOfLeft && StoredOn(side.input->node, side.input->key) != nullptr;
   }
 
@@ -100,7 +64,7 @@ class Chooser {
   // Whether all stages but one would stay in memory. Each that does not spills the whole result so far again.
   bool StagesFit() const {
     std::vector<uint64_t> bytes;
-    for (const Side& side : sides_) bytes.push_back(side.table_bytes().value_or(memory_bytes_));
+    for (const StageSide& side : sides_) bytes.push_back(side.table_bytes().value_or(memory_bytes_));
     std::ranges::sort(bytes, std::greater());
     return sides_.size() - 1 <= MostStages() &&
            std::accumulate(bytes.begin() + 2, bytes.end(), uint64_t{0}) <= memory_bytes_ / 2;
@@ -108,13 +72,13 @@ class Chooser {
 
   // Empty if a hash table is better. Sorting a row costs about twice as much as partitioning it.
   std::string WhyMerge() const {
-    if (std::ranges::all_of(sides_, [&](const Side& side) { return IsStored(side); }))
+    if (std::ranges::all_of(sides_, [&](const StageSide& side) { return IsStored(side); }))
       return "every input is stored in key order";
     if (options_.order == JoinOrder::kByKey) return "the output is wanted in key order";
     if (!StagesFit()) return "it joins this many large inputs in one pass";
     uint64_t stored_bytes = 0;
-    Side others{.size = Estimate()};
-    for (const Side& side : sides_) {
+    StageSide others{.size = Estimate()};
+    for (const StageSide& side : sides_) {
       if (!side.size) return {};
       if (IsStored(side)) stored_bytes += side.bytes();
       if (!IsStored(side)) others.size = {others.size->rows + side.size->rows, others.bytes() + side.bytes()};
@@ -166,7 +130,7 @@ class Chooser {
     // Every stage holds its table at once. Each takes what it needs, if that leaves the later ones a fair
     // part.
     size_t left_bytes = memory_bytes_;
-    Side so_far = sides_[0];
+    StageSide so_far = sides_[0];
     for (size_t i = 1; i < sides_.size(); ++i) {
       size_t later_bytes = 0;
       for (size_t j = i + 1; j < sides_.size(); ++j) {
@@ -179,15 +143,20 @@ class Chooser {
     }
   }
 
-  HashPlan PlanStage(const std::array<Side, 2>& sides, size_t memory_bytes) {
+  HashPlan PlanStage(const std::array<StageSide, 2>& sides, size_t memory_bytes) {
     HashPlan stage{.build_side = BuildSide(sides, memory_bytes), .memory_bytes = memory_bytes};
     const bool fits = Fits(sides[stage.build_side].table_bytes(), memory_bytes);
     const bool is_auto = options_.strategy == JoinStrategy::kAuto;
     if (is_auto && !fits) choice_.plan.strategy = std::max(choice_.plan.strategy, JoinStrategy::kHash);
-    if (options_.strategy == JoinStrategy::kSkewed || (is_auto && !fits)) PlanSkew(sides, stage, fits);
+    if (options_.strategy == JoinStrategy::kSkewed || (is_auto && !fits)) {
+      for (std::string& remark : PlanSkew(context_, sides, inputs_[0].key, options_.nulls_equal, fits, stage))
+        choice_.remarks.push_back(std::move(remark));
+      if (!stage.hot_probe_keys.empty() || !stage.heavy_build_keys.empty())
+        choice_.plan.strategy = JoinStrategy::kSkewed;
+    }
 
-    const Side& build = sides[stage.build_side];
-    const Side& probe = sides[1 - stage.build_side];
+    const StageSide& build = sides[stage.build_side];
+    const StageSide& probe = sides[1 - stage.build_side];
     stage.table_bytes = build.table_bytes();
     if (options_.strategy == JoinStrategy::kReplicated) stage.overflow = Refusal(build, probe, memory_bytes);
     if (!fits && !stage.overflow) choice_.spill_bytes += build.bytes() + probe.bytes();
@@ -199,7 +168,7 @@ class Chooser {
     return stage;
   }
 
-  size_t BuildSide(const std::array<Side, 2>& sides, size_t memory_bytes) const {
+  size_t BuildSide(const std::array<StageSide, 2>& sides, size_t memory_bytes) const {
     const std::optional<uint64_t> left = sides[kLeft].table_bytes();
     const std::optional<uint64_t> right = sides[kRight].table_bytes();
     // Streaming the left side keeps its order, which is wanted, or at least natural where it costs nothing.
@@ -210,100 +179,8 @@ class Chooser {
     return left ? kLeft : kRight;
   }
 
-  // Nothing if the side cannot be sampled.
-  std::optional<std::vector<HotKey>> HotKeysOf(const Side& side) const {
-    if (side.input == nullptr) return std::nullopt;
-    if (const StoredKey* stored = StoredOn(side.input->node, side.input->key)) {
-      std::vector<HotKey> hot;
-      for (const auto& [key, rows] : stored->heaviest) {
-        if (rows > 1 && !is_null_(key))
-          hot.push_back({key, static_cast<double>(rows) / static_cast<double>(stored->rows)});
-      }
-      return hot;
-    }
-    std::vector<uint32_t> columns;
-    for (const KeyPart& part : side.input->key) columns.push_back(part.column);
-    const auto* scan = dynamic_cast<const Scan*>(SeeThroughPick(side.input->node, columns).get());
-    if (scan == nullptr) return std::nullopt;
-    ScanSpec spec;
-    KeySpec key = side.input->key;
-    for (uint32_t i = 0; i < key.size(); ++i) {
-      spec.columns.push_back(scan->spec().columns[columns[i]]);
-      key[i].column = i;
-    }
-    const SourcePtr sample = scan->table()->Sample(context_, spec);
-    return sample ? std::optional(FindHotKeys(*sample, key, is_null_)) : std::nullopt;
-  }
-
-  void PlanSkew(const std::array<Side, 2>& sides, HashPlan& stage, bool fits) {
-    constexpr double kLeastHotShare = 0.02;
-    const std::array hot = {HotKeysOf(sides[kLeft]), HotKeysOf(sides[kRight])};
-    const auto keys_of = [&](size_t side) {
-      return hot[side] ? std::span<const HotKey>(*hot[side]) : std::span<const HotKey>();
-    };
-    const auto bytes_of = [&](size_t side, double share) {
-      return share * static_cast<double>(sides[side].bytes());
-    };
-
-    // The keys of `probe` whose partners can all stay in memory, and the share of its rows that they have.
-    const auto bypassing = [&](size_t probe) {
-      std::pair<std::vector<std::string>, double> chosen;
-      double room = static_cast<double>(stage.memory_bytes) / 4;
-      for (const HotKey& key : keys_of(probe)) {
-        const auto partner = std::ranges::find(keys_of(1 - probe), key.key, &HotKey::key);
-        const double partner_bytes =
-            partner == keys_of(1 - probe).end() ? 0 : bytes_of(1 - probe, partner->share);
-        if (partner_bytes > room) continue;
-        room -= partner_bytes;
-        chosen.first.push_back(key.key);
-        chosen.second += key.share;
-      }
-      return chosen;
-    };
-    std::array bypass = {bypassing(kLeft), bypassing(kRight)};
-
-    // What is spilled with `build` as the build side: all that does not bypass, less the part that stays.
-    const auto spill_bytes = [&](size_t build) {
-      const double stays =
-          static_cast<double>(stage.memory_bytes) / 2 / static_cast<double>(*sides[build].table_bytes());
-      return (bytes_of(build, 1) + bytes_of(1 - build, 1 - bypass[1 - build].second)) * (1 - stays);
-    };
-    if (!fits && sides[kLeft].size && sides[kRight].size &&
-        spill_bytes(1 - stage.build_side) < spill_bytes(stage.build_side)) {
-      stage.build_side = 1 - stage.build_side;
-    }
-
-    const size_t build = stage.build_side;
-    const size_t worker_bytes = stage.memory_bytes / (2 * context_.settings().threads);
-    for (const HotKey& key : keys_of(build)) {
-      if (!fits && bytes_of(build, key.share) > static_cast<double>(worker_bytes))
-        stage.heavy_build_keys.push_back(key.key);
-    }
-    if (bypass[1 - build].second >= kLeastHotShare) stage.hot_probe_keys = std::move(bypass[1 - build].first);
-    stage.recalls_partitions = !hot[1 - build];
-
-    if (stage.recalls_partitions)
-      choice_.remarks.push_back(sides[1 - build].name +
-                                " cannot be sampled: its hot keys are found as they pass");
-    if (!stage.hot_probe_keys.empty()) RemarkHotKeys(sides[1 - build], keys_of(1 - build));
-    if (!stage.heavy_build_keys.empty())
-      RemarkHotKeys(sides[build], keys_of(build).first(stage.heavy_build_keys.size()));
-    if (!stage.hot_probe_keys.empty() || !stage.heavy_build_keys.empty())
-      choice_.plan.strategy = JoinStrategy::kSkewed;
-  }
-
-  void RemarkHotKeys(const Side& side, std::span<const HotKey> keys) {
-    constexpr size_t kShown = 5;
-    std::string list;
-    for (const HotKey& key : keys.first(std::min(keys.size(), kShown))) {
-      list += fmt::format("{}{} ({:.2g}%)", list.empty() ? "" : ", ", ShowKey(inputs_[0].key, key.key),
-                          std::min(100 * key.share, 99.0));
-    }
-    if (keys.size() > kShown) list += fmt::format(" and {} more", keys.size() - kShown);
-    choice_.remarks.push_back(fmt::format("hot keys of {}: {}", side.name, list));
-  }
-
-  std::function<void(uint64_t)> Refusal(const Side& build, const Side& probe, size_t memory_bytes) const {
+  std::function<void(uint64_t)> Refusal(const StageSide& build, const StageSide& probe,
+                                        size_t memory_bytes) const {
     Error error =
         Error("{} does not fit in memory for a replicated join with {}", build.Described(), probe.Described())
             .At(options_.where, options_.excerpt);
@@ -320,8 +197,7 @@ class Chooser {
   std::span<const JoinCandidate> inputs_;
   const JoinOptions& options_;
   size_t memory_bytes_;
-  NullTest is_null_;
-  std::vector<Side> sides_;
+  std::vector<StageSide> sides_;
   JoinChoice choice_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "planner/jobs/column_namer.h"
 #include "planner/logical/narrowing.h"
 #include "planner/logical/scan.h"
 #include "planner/physical/execute.h"

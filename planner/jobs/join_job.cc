@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "planner/jobs/column_namer.h"
 #include "planner/logical/cogroup.h"
 #include "planner/logical/limit.h"
 #include "planner/logical/project.h"

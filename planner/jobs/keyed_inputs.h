@@ -3,7 +3,6 @@
 // The first step of a join, a diff or a cogroup: giving its inputs keys that can be compared.
 
 #include <string>
-#include <unordered_set>
 #include <vector>
 
 #include "exec/compare/matching.h"
@@ -53,20 +52,6 @@ class KeyPlan {
   std::vector<std::string> nulls_;
   std::vector<bool> folded_;
   KeyForm form_;
-};
-
-// Gives each column of a result a name of its own.
-class ColumnNamer {
- public:
-  // No column is renamed to one of `reserved`, which other columns will ask for.
-  void Reserve(const Schema& reserved);
-
-  // `name` if it is free; else with `suffix`, if there is one; else with _N from `first_number` on.
-  std::string Claim(const std::string& name, size_t first_number = 2, const std::string& suffix = {});
-
- private:
-  std::unordered_set<std::string> reserved_;
-  std::unordered_set<std::string> taken_;
 };
 
 }  // namespace tenon::plan

@@ -11,6 +11,7 @@
 
 #include "planner/pig/script.h"
 #include "storage/base/words.h"
+#include "storage/io/paths.h"
 
 namespace tenon::pig {
 namespace {
@@ -38,8 +39,7 @@ bool IsHarmless(const MarkedText& command, size_t at, size_t end) {
   const auto next_word = [&] {
     const size_t begin = std::min(text.find_first_not_of(kGaps, at), end);
     at = std::min(text.find_first_of(kGaps, begin), end);
-    const std::string_view word = text.substr(begin, at - begin);
-    return word.substr(word.rfind('/') + 1);
+    return BaseName(text.substr(begin, at - begin));
   };
   std::string_view program = next_word();
   if (IsAmong(program, {"bash", "sh", "perl", "python", "python3"})) {

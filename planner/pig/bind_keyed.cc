@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <limits>
-#include <numeric>
+#include <map>
 #include <set>
 
 #include "exec/expr/operators.h"
@@ -13,7 +13,6 @@
 #include "planner/logical/pick.h"
 #include "planner/logical/project.h"
 #include "planner/pig/binder.h"
-#include "planner/pig/lexer.h"
 #include "planner/pig/schemas.h"
 #include "planner/pig/scope.h"
 #include "storage/base/words.h"
@@ -126,8 +125,7 @@ Relation SideBySide(const plan::NodePtr& joined, const std::vector<Side>& sides,
     const Relation& relation = sides[i].relation;
     if (relation.schema) AppendPrefixed(schema, *relation.schema, relation.alias);
     if (relation.delimiter != delimiter) delimiter.reset();
-    std::vector<uint32_t> own(relation.node->schema().size());
-    std::iota(own.begin(), own.end(), first);
+    const std::vector<uint32_t> own = ColumnRange(first, relation.node->schema().size());
     columns.insert(columns.end(), own.begin(), own.end());
     for (const Part& part : Row(relation).All()) parts.push_back({RemapColumns(part.value, own), part.open});
     first += inputs[i]->schema().size();
@@ -206,7 +204,7 @@ Relation Binder::Apply(const syntax::Cross& cross) {
     inputs.push_back(sides.back().relation.node);
   }
   CheckAliasesDiffer(sides, "CROSS");
-  return SideBySide(inputs.size() == 1 ? inputs[0] : plan::Cross(inputs), sides, inputs);
+  return SideBySide(plan::Cross(inputs), sides, inputs);
 }
 
 Relation Binder::Apply(const syntax::Group& group) {

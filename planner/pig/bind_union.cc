@@ -95,7 +95,7 @@ Relation Binder::Apply(const syntax::Union& all) {
     if (!schema) columns = {input.schema ? Spliced(row.All()) : row.All()[0].value};
     nodes.push_back(plan::Project(input.node, std::move(columns)));
   }
-  return {nodes.size() == 1 ? nodes[0] : plan::Union(nodes), std::move(schema)};
+  return {plan::Union(std::move(nodes)), std::move(schema)};
 }
 
 }  // namespace tenon::pig

@@ -1,7 +1,6 @@
 #include "planner/pig/binder.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "exec/expr/operators.h"
 #include "exec/functions/functions.h"
@@ -41,8 +40,8 @@ Sortable PrepareSort(const Scope& scope, const Relation& relation, const std::ve
 
 }  // namespace
 
-Keyed::Keyed(const Relation& relation, const Exprs& keys) : node(relation.node), own(node->schema().size()) {
-  std::iota(own.begin(), own.end(), 0);
+Keyed::Keyed(const Relation& relation, const Exprs& keys)
+    : node(relation.node), own(FirstColumns(node->schema().size())) {
   Exprs columns = plan::ColumnsOf(relation.schema.value_or(node->schema()));
   for (const ExprPtr& value : keys) {
     const bool bare = value->column() && value->type() == node->schema()[*value->column()].type;
@@ -60,9 +59,8 @@ Relation Tupled(Relation relation) {
 }
 
 Relation Computed(const plan::NodePtr& input, const Exprs& values) {
-  Schema schema;
-  for (const ExprPtr& value : values) schema.push_back(value->field());
-  return {plan::Project(input, values), std::move(schema)};
+  const plan::NodePtr node = plan::Project(input, values);
+  return {node, node->schema()};
 }
 
 void Definitions::Count(size_t more_parts, const Location& at) {

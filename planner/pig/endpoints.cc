@@ -10,7 +10,6 @@
 #include "exec/store/stored_table.h"
 #include "planner/logical/scan.h"
 #include "planner/pig/binder.h"
-#include "planner/pig/lexer.h"
 #include "planner/pig/parser.h"
 #include "planner/pig/schemas.h"
 #include "storage/base/words.h"

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <optional>
 
 #include "storage/base/words.h"
 #include "storage/text/ascii.h"
+#include "storage/text/utf16.h"
 
 namespace tenon::pig {
 namespace {
@@ -43,13 +45,6 @@ std::optional<uint32_t> CodeUnit(std::string_view text, size_t at) {
   const char* digits = &text[at + 2];
   if (std::from_chars(digits, digits + 4, unit, 16).ptr != digits + 4) return std::nullopt;
   return unit;
-}
-
-void AppendUtf8(std::string& to, uint32_t code) {
-  constexpr std::array<uint32_t, 4> kLeads = {0, 0xc0, 0xe0, 0xf0};
-  int more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  to += static_cast<char>(kLeads[more] | code >> 6 * more);
-  while (more-- > 0) to += static_cast<char>(0x80 | (code >> 6 * more & 0x3f));
 }
 
 }  // namespace
@@ -147,7 +142,7 @@ void Lexer::Unescape(std::string& to) {
       code = 0x10000 + ((*code & 0x3ff) << 10 | (*low & 0x3ff));
       at_ += 6;
     }
-    AppendUtf8(to, *code >> 11 == 0x1b ? '?' : *code);  // as Java writes half of a pair
+    to += Utf8Of(*code >> 11 == 0x1b ? U'?' : static_cast<char32_t>(*code));  // as Java writes half of a pair
     return;
   }
   constexpr std::string_view kLetters = "ntbrf\\'\"";

@@ -3,7 +3,6 @@
 // Cuts a script into statements, and those into tokens. No word is reserved: the parser knows a keyword by
 // its place.
 
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>

@@ -1,9 +1,7 @@
 #include "planner/pig/macros.h"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <cstdlib>
+#include <filesystem>
 
 #include "planner/pig/parser.h"
 #include "storage/base/words.h"
@@ -134,16 +132,18 @@ class MacroExpander::Run {
       folders.push_back(fmt::format("{}/", rest.substr(0, end)));
       rest.remove_prefix(std::min(end + 1, rest.size()));
     }
+    std::error_code ignored;
     for (const std::string& folder : folders) {
-      if (access((folder + path.text).c_str(), F_OK) == 0) return folder + path.text;
+      if (std::filesystem::exists(folder + path.text, ignored)) return folder + path.text;
     }
     throw path.at.Fail("there is no file '{}' to import", Printable(path.text));
   }
 
   void Import(const Word& path, Parameters& parameters, std::vector<Parsed>& to) {
     const std::string file = Find(path);
-    const std::unique_ptr<char, decltype(&std::free)> real(realpath(file.c_str(), nullptr), std::free);
-    const std::string identity = real ? real.get() : file;
+    std::error_code failure;
+    const std::filesystem::path real = std::filesystem::canonical(file, failure);
+    const std::string identity = failure ? file : real.native();
     if (known_.imported_.contains(identity)) return;
     const ScriptPtr script = path.at.Blaming([&] { return ReadScript(file); });
     known_.imported_.insert(identity);

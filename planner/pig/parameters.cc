@@ -56,8 +56,8 @@ bool AddsStatement(const ScriptPtr& script, const MarkedText& marks) {
     for (std::vector<Token> tokens; !(tokens = lexer.NextStatement()).empty();) {
       if (marks.HasForeign(tokens[0].at.begin, tokens[0].at.end)) return true;
     }
-  } catch (
-      const Error&) {  // NOLINT(bugprone-empty-catch): the parser meets it again, and nothing after it runs
+  } catch (const Error&) {
+    return false;  // the parser meets it again, and nothing after it runs
   }
   return false;
 }

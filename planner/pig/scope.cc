@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <numeric>
 
 #include "exec/expr/operators.h"
 #include "exec/functions/functions.h"
@@ -11,7 +10,6 @@
 #include "planner/logical/project.h"
 #include "planner/logical/scalar.h"
 #include "planner/pig/binder.h"
-#include "planner/pig/lexer.h"
 #include "planner/pig/schemas.h"
 #include "storage/base/words.h"
 #include "storage/text/ascii.h"
@@ -92,9 +90,7 @@ Span SpanOf(const Term& term, const std::optional<Schema>& schema, const std::st
   const std::optional<uint32_t> last = end(1);
   if (!last && !schema) return {{first}, true};
   if (last && *last < first) throw term.at.Fail("this range ends before it starts");
-  Span span{std::vector<uint32_t>((last ? *last + 1 : schema->size()) - first)};
-  std::iota(span.positions.begin(), span.positions.end(), first);
-  return span;
+  return {ColumnRange(first, (last ? *last + 1 : schema->size()) - first)};
 }
 
 std::vector<uint32_t> ProjectedPositions(const Term& term, const std::optional<Schema>& schema,

@@ -1,7 +1,5 @@
 #include "planner/pig/session.h"
 
-#include <algorithm>
-
 #include "planner/pig/lexer.h"
 #include "planner/pig/schemas.h"
 

@@ -1,16 +1,15 @@
 // The statements of plain words that Pig's shell, Grunt, adds to the language. Scripts may use them too.
 
-#include <sys/stat.h>
-
 #include <algorithm>
+#include <filesystem>
 
 #include "planner/logical/limit.h"
 #include "planner/physical/execute.h"
 #include "planner/pig/file_commands.h"
-#include "planner/pig/lexer.h"
 #include "planner/pig/schemas.h"
 #include "planner/pig/session.h"
 #include "storage/base/words.h"
+#include "storage/io/paths.h"
 #include "storage/text/ascii.h"
 #include "storage/text/calendar.h"
 
@@ -49,9 +48,7 @@ void Register(const std::vector<Word>& words) {
   if (words.empty()) throw Error("REGISTER needs a path");
   const std::string& path = words[0].text;
   // Piggybank's loaders, storers and commonest functions are built in.
-  if (words.size() == 1 &&
-      AsciiLower(path.substr(path.rfind('/') + 1)).find("piggybank") != std::string::npos)
-    return;
+  if (words.size() == 1 && AsciiLower(BaseName(path)).find("piggybank") != std::string::npos) return;
   throw words[0]
       .at.Fail("REGISTER of '{}' is not supported: tenon runs no Java, Python or other code", Printable(path))
       .Note("only piggybank may be registered");
@@ -165,10 +162,11 @@ void Session::RunOther(const syntax::Command& command) {
 
 void Session::ChangeFolder(const syntax::Command& command, const Location& at) {
   const std::string folder = command.arguments.empty() ? "." : paths_.Local(command.arguments[0]);
-  struct stat status{};
-  if (running()) outputs_.Flush();
-  if (running() && (stat(folder.c_str(), &status) != 0 || !S_ISDIR(status.st_mode))) {
-    throw at.Fail("there is no folder '{}'", Printable(folder));
+  if (running()) {
+    outputs_.Flush();
+    std::error_code ignored;
+    if (!std::filesystem::is_directory(folder, ignored))
+      throw at.Fail("there is no folder '{}'", Printable(folder));
   }
   paths_.ChangeFolder(folder);
 }
@@ -190,12 +188,11 @@ void Session::Command(const syntax::Command& command, const Location& at, Binder
   } else if (name == "describe") {
     Describe(AliasIn(command, at), binder);
   } else if (name == "illustrate") {
-    constexpr int64_t kSampleRows = 5;
+    constexpr uint64_t kSampleRows = 5;
     const Word alias = AliasIn(command, at);
     Describe(alias, binder);
     const Relation relation = Tupled(binder.Find(alias));
-    if (running())
-      outputs_.Dump(relation.With(plan::Limit(relation.node, Expr::Constant(Value::Long(kSampleRows)))));
+    if (running()) outputs_.Dump(relation.With(plan::Limit(relation.node, kSampleRows)));
   } else if (name == "aliases") {
     for (const auto& entry : definitions_.relations) Print(entry.first + "\n");
   } else if (name == "set") {

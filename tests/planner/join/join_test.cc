@@ -5,7 +5,6 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <mutex>
 
 #include "planner/logical/pick.h"
 #include "planner/logical/scan.h"

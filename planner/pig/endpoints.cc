@@ -1,8 +1,8 @@
 #include "planner/pig/endpoints.h"
 
-#include <sys/stat.h>
-
 #include <algorithm>
+#include <filesystem>
+#include <iterator>
 
 #include "exec/expr/cast.h"
 #include "exec/loaders/loaders.h"
@@ -46,9 +46,9 @@ std::optional<char> PlainDelimiter(const FunctionSpec& function) {
 }
 
 bool IsPipe(const std::string& path) {
-  struct stat status{};
-  return path == "/dev/stdin" ||
-         (stat(path.c_str(), &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)));
+  std::error_code ignored;
+  const std::filesystem::file_status status = std::filesystem::status(path, ignored);
+  return path == "/dev/stdin" || std::filesystem::is_fifo(status) || std::filesystem::is_socket(status);
 }
 
 // Pig has no type for a date without a time.
@@ -145,8 +145,9 @@ Relation Endpoint::Load(std::optional<Schema> as) const {
   } else {
     relation = function_.name.at.Blaming([&] { return LoadFiles(as); });
   }
-  relation.origins = {
-      std::make_shared<const Origin>(Origin{path_.at, places_, std::ranges::any_of(places_, IsPipe)})};
+  Origin origin{path_.at, places_, {}};
+  std::ranges::copy_if(places_, std::back_inserter(origin.pipes), IsPipe);
+  relation.origins = {std::make_shared<const Origin>(std::move(origin))};
   return relation;
 }
 

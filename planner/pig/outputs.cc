@@ -1,6 +1,7 @@
 #include "planner/pig/outputs.h"
 
 #include <algorithm>
+#include <map>
 
 #include "exec/loaders/loaders.h"
 #include "planner/physical/execute.h"
@@ -60,20 +61,25 @@ void Outputs::AwaitWritesTo(const std::vector<std::string>& places) {
   }
 }
 
-// A second job would find a pipe empty, and take that for its rows.
+// A second job, or a second LOAD in one job, would find a pipe empty and take that for its rows.
 void Outputs::Consume(const std::vector<const Relation*>& relations) {
-  std::set<std::string> pipes;
+  std::map<std::string, const Origin*> readers;
   for (const Relation* relation : relations) {
     for (const auto& origin : relation->origins) {
-      if (!origin->is_pipe) continue;
-      if (drained_.contains(origin->places[0])) {
-        throw origin->at.Fail("this is a pipe, and an earlier statement has read it")
-            .Help("STORE its rows first, and LOAD those");
+      for (const std::string& pipe : origin->pipes) {
+        if (drained_.contains(pipe)) {
+          throw origin->at.Fail("this is a pipe, and an earlier statement has read it")
+              .Help("STORE its rows first, and LOAD those");
+        }
+        const Origin* other = readers.try_emplace(pipe, origin.get()).first->second;
+        if (other == origin.get()) continue;
+        const Location& later = other->at.begin < origin->at.begin ? origin->at : other->at;
+        throw later.Fail("this is a pipe, and another LOAD reads it too")
+            .Help("LOAD it once, and give that a second alias: B = A;");
       }
-      pipes.insert(origin->places[0]);
     }
   }
-  drained_.merge(pipes);
+  for (const auto& reader : readers) drained_.insert(reader.first);
 }
 
 // Adds to `stored` as each is committed.

@@ -15,7 +15,7 @@ namespace tenon::pig {
 struct Origin {
   Location at;
   std::vector<std::string> places;  // as Paths::Place gives them
-  bool is_pipe = false;
+  std::vector<std::string> pipes;   // those of them that can be read only once
 };
 
 // What an alias stands for.

@@ -187,6 +187,14 @@ def test_stores_share_their_work(tenon, pig):
     assert "an earlier statement has read it" in pig("rmf x y;" + script, "-M", stdin="row\n", status=2).err
 
 
+def test_a_pipe_is_never_read_twice(pig):
+    twice = "A = LOAD '/dev/stdin';\nB = LOAD '/dev/stdin'; J = JOIN A BY $0, B BY $0; DUMP J"
+    assert pig(twice, stdin="x\n", status=2).err.startswith("s.pig:2:10: error: this is a pipe, and another LOAD")
+    assert pig(twice.replace("B = LOAD '/dev/stdin'", "B = A"), stdin="x\n").lines == ["(x,x)"]
+    listed = "A = LOAD 'in,/dev/stdin'; DUMP A; B = LOAD '/dev/stdin'; DUMP B"
+    assert "an earlier statement has read it" in pig(listed, stdin="x\n", status=2).err
+
+
 def test_a_load_sees_what_the_script_stored(pig):
     script = LOAD + "STORE A INTO 'x' USING PigStorage(',', '-schema'); B = LOAD 'x' USING PigStorage(',');"
     assert pig(script + "C = FOREACH B GENERATE k * 2; STORE C INTO 'y'; D = LOAD 'y/p*'; DUMP D").lines == [

@@ -285,6 +285,7 @@ class Parser : public TermParser {
 
   Body Join() {
     syntax::Join join;
+    bool first = true;
     join.inputs = List([&] {
       KeyedInput keyed{.input = Relation(), .key = ByKey()};
       const Location at = Peek().at;
@@ -294,9 +295,12 @@ class Parser : public TermParser {
                                               : JoinKind::kInner;
       if (kind != JoinKind::kInner) {
         Accept("OUTER");
-        if (!Peek().Is(",")) throw at.Fail("{} goes after the first input of a JOIN", at.text());
+        // One kind holds for the whole join, so a later input may only repeat it.
+        if (!Peek().Is(",") || (!first && kind != join.kind))
+          throw at.Fail("{} goes after the first input of a JOIN", at.text());
         join.kind = kind;
       }
+      first = false;
       return keyed;
     });
     if (join.inputs.size() < 2) throw Unexpected("',' and another input");

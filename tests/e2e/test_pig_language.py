@@ -80,6 +80,7 @@ ANSWERS = {
     # Other operators.
     "V = U; X = JOIN U BY k, V BY k + 1": "(3,y,2,x)",
     "X = JOIN U BY k LEFT, T BY k USING 'merge' PARALLEL 2": "(2,x,2,b,20) (2,x,2,c,) (3,y,,,)",
+    "V = U; X = JOIN U BY k LEFT, T BY n LEFT, V BY k": "(2,x,,,,2,x) (3,y,,,,3,y)",
     "X = JOIN U BY k FULL, T BY k USING 'replicated'": "(2,x,2,b,20) (2,x,2,c,) (3,y,,,) (,,1,a,10) (,,,d,40)",
     "A = GROUP U BY k USING 'collected'; X = FOREACH A GENERATE group": "(2) (3)",
     "A = CUBE U BY CUBE(k), ROLLUP(w); C = FILTER A BY group.k IS NULL; X = FOREACH C GENERATE group.w": "(x) (y) ()",
@@ -117,6 +118,8 @@ MISTAKES = {
     "X = LOAD 't' AS (a:string)": "did you mean 'chararray'?",
     "X = ORDER T BY k + 1": "by their fields only",
     "X = JOIN T BY k, U BY k LEFT": "after the first input",
+    "V = U; X = JOIN T BY k, U BY k LEFT, V BY k": "after the first input",
+    "V = U; X = JOIN T BY k LEFT, U BY k RIGHT, V BY k": "after the first input",
     "X = GROUP G BY T": "a bag cannot be a key",
     "X = UNION ONSCHEMA T, R": "needs a name for every field of 'R'",
     "X = LIMIT T 'many'": "expected a number",

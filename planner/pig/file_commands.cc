@@ -69,7 +69,7 @@ const FileCommand::Form& FileCommand::FormOf(std::string_view name) {
       {"-touchz", kTouch},
       {"-rm", kRemove},
       {"-rmr", kRemove, true},
-      {"-rmdir", kRemove},
+      {"-rmdir", kRemoveFolder},
       {"-cp", kCopy},
       {"-put", kCopy},
       {"-get", kCopy},
@@ -125,21 +125,29 @@ std::vector<std::string> FileCommand::Matches(size_t operand) const {
   std::vector<std::string> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
   globfree(&found);
   std::erase_if(paths, [](const std::string& path) { return path.ends_with("/.") || path.ends_with("/.."); });
-  if (paths.empty() && !(forced_ && verb_ == Verb::kRemove)) {
+  if (paths.empty() && !(forced_ && removes())) {
     throw Error("there is no file or folder '{}'", Printable(pattern));
   }
   return paths;
 }
 
-void FileCommand::Remove(const std::string& path) const {
-  // What an empty parameter makes of `rmf $out/` should not cost the user everything.
-  if (paths_.IsVital(path)) {
-    throw Error("will not remove '{}', which holds the current folder or a mounted one", Printable(path));
+// Removes nothing unless all of `paths` may go.
+void FileCommand::Remove(const std::vector<std::string>& paths) const {
+  for (const std::string& path : paths) {
+    // What an empty parameter makes of `rmf $out/` or `rmf $out/*` should not cost the user everything.
+    if (paths_.IsVital(path)) {
+      throw Error("will not remove '{}', which holds the current folder or a mounted one", Printable(path));
+    }
+    if (verb_ == Verb::kRemoveFolder && !fs::is_directory(path)) {
+      throw Error("'{}' is not a folder", Printable(path)).Help("remove a file with fs -rm");
+    }
   }
-  if (recursive_) {
-    fs::remove_all(path);
-  } else {
-    fs::remove(path);
+  for (const std::string& path : paths) {
+    if (recursive_) {
+      fs::remove_all(path);
+    } else {
+      fs::remove(path);
+    }
   }
 }
 
@@ -175,6 +183,10 @@ void FileCommand::Run(Printer print) const try {
   for (size_t i = 0; i < operands_.size() - (verb_ >= Verb::kCopy ? 1 : 0); ++i) {
     for (std::string& path : Matches(i)) paths.push_back(std::move(path));
   }
+  if (removes()) {
+    Remove(paths);
+    return;
+  }
   if (verb_ == Verb::kMerge) {
     OutputFile merged(operands_.back());
     for (const std::string& path : paths) Stream(path, [&](std::string_view bytes) { merged.Write(bytes); });
@@ -187,7 +199,6 @@ void FileCommand::Run(Printer print) const try {
   for (const std::string& path : paths) {
     if (verb_ == Verb::kList) List(path, recursive_, print);
     if (verb_ == Verb::kShow) Stream(path, print);
-    if (verb_ == Verb::kRemove) Remove(path);
     if (verb_ >= Verb::kCopy) Transfer(path);
   }
 } catch (const fs::filesystem_error& error) {

@@ -25,12 +25,23 @@ class FileCommand {
   void Run(Printer print) const;
 
  private:
-  enum class Verb : uint8_t { kList, kShow, kMakeFolder, kTouch, kRemove, kCopy, kMove, kMerge };
+  enum class Verb : uint8_t {
+    kList,
+    kShow,
+    kMakeFolder,
+    kTouch,
+    kRemove,
+    kRemoveFolder,
+    kCopy,
+    kMove,
+    kMerge
+  };
   struct Form;
 
   static const Form& FormOf(std::string_view name);
+  bool removes() const { return verb_ == Verb::kRemove || verb_ == Verb::kRemoveFolder; }
   std::vector<std::string> Matches(size_t operand) const;
-  void Remove(const std::string& path) const;
+  void Remove(const std::vector<std::string>& paths) const;
   void Transfer(const std::string& from) const;
 
   const Paths& paths_;

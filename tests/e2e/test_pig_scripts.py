@@ -269,6 +269,18 @@ def test_rmf_spares_the_current_folder(tenon, pig):
     assert (tenon.folder / "in").exists()
 
 
+def test_a_refused_removal_removes_nothing(tenon, pig):
+    for name in ["d/a/file", "d/m/file", "d/z/file"]:
+        tenon.write(name, "kept")
+    assert "will not remove" in pig("cd d/m; rmf ../*", status=2).err
+    assert len(list(tenon.folder.glob("d/*/file"))) == 3
+
+
+def test_rmdir_removes_only_folders(tenon, pig):
+    assert "'in' is not a folder" in pig("mkdir empty; fs -rmdir empty; fs -rmdir in", status=2).err
+    assert sorted(path.name for path in tenon.folder.iterdir()) == ["in", "s.pig"]
+
+
 def test_the_default_time_zone(pig):
     script = "SET pig.datetime.default.tz '+02:00';\n" + constant("ToDate('2020-01-01')")
     assert pig(script).lines == ["(2020-01-01T00:00:00.000+02:00)"]

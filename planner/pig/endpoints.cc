@@ -89,6 +89,9 @@ LoadSpec SpecFor(const std::string& name, const FunctionSpec& function, const Re
     }
     spec.schema[i].name = names[i];
   }
+  const auto given = [&](std::string_view flag) { return std::ranges::count(function.arguments, flag) > 0; };
+  if (given("-append") && given("-replace"))
+    throw at.Fail("TenonStorage takes '-append' or '-replace', not both");
   for (const std::string& argument : function.arguments) {
     if (argument == "-replace" || argument == "-append") {
       spec.mode = argument == "-append" ? LoadMode::kAppend : LoadMode::kReplace;

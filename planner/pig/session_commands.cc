@@ -157,6 +157,8 @@ void Session::RunOther(const syntax::Command& command) {
     definitions_ = std::move(other.definitions_);
     macros_ = std::move(other.macros_);
     paths_ = std::move(other.paths_);
+    properties_ = std::move(other.properties_);
+    options_.batch_stores = other.options_.batch_stores;
   }
 }
 

@@ -179,6 +179,13 @@ def test_run_shares_aliases_and_exec_does_not(tenon, pig):
     assert "circle" in pig("run s.pig", status=2).err
 
 
+def test_run_keeps_what_its_script_sets(tenon, pig):
+    tenon.write("settings.pig", "SET opt.multiquery false;")
+    result = pig(LOAD + "run settings.pig\nset\nSTORE A INTO 'x'; STORE A INTO 'y';")
+    assert result.out == "opt.multiquery=false\n"
+    assert len([line for line in result.err.splitlines() if "written to" in line]) == 2
+
+
 def test_stores_share_their_work(tenon, pig):
     script = "A = LOAD '/dev/stdin'; B = FOREACH A GENERATE RANDOM(); STORE B INTO 'x'; STORE B INTO 'y';"
     pig(script, stdin="row\n" * 100)

@@ -2,6 +2,7 @@
 
 #include "planner/logical/limit.h"
 #include "planner/logical/project.h"
+#include "planner/logical/scan.h"
 #include "planner/logical/sort.h"
 
 namespace tenon::plan {
@@ -9,7 +10,11 @@ namespace {
 
 // `node`, of which only the first `count` rows will be read.
 NodePtr ForFirstRows(const NodePtr& node, uint64_t count) {
-  if (const KeySpec* key = AsSort(*node)) return node->WithInputs({Shortlist(node->input(), *key, count)});
+  if (const KeySpec* key = AsSort(*node)) {
+    // Rows that are stored in this order are not sorted, and their scan stops at the limit.
+    if (WillBeReadAsStored(node->input(), *key)) return node;
+    return node->WithInputs({Shortlist(node->input(), *key, count)});
+  }
   if (dynamic_cast<const ProjectNode*>(node.get()) == nullptr) return node;
   return node->WithInputs({ForFirstRows(node->input(), count)});
 }

@@ -219,7 +219,8 @@ ExprPtr Binder::BindAmount(const Term& term, Type type) {
   if (!IsNumber(amount->type()) && amount->type() != Type::kBytes) {
     throw term.at.Fail("expected a number, not a value of type {}", TypeName(amount->type()));
   }
-  return Cast(amount, type);
+  // An int serves for a long, and a cast would hide a constant from the rules that look for one.
+  return type == Type::kLong && amount->type() == Type::kInt ? amount : Cast(amount, type);
 }
 
 Relation Binder::Apply(const syntax::Limit& limit) {

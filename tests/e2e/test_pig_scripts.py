@@ -79,6 +79,20 @@ def test_explain_prints_plans_and_stores_nothing(tenon, pig):
     assert "replicated" in pig(script + "EXPLAIN J;").out.lower()
 
 
+def test_a_small_limit_shortens_a_sort_unless_the_rows_are_stored_in_order(pig):
+    top = "O = ORDER A BY k{}; L = LIMIT O 1; EXPLAIN L; DUMP L"
+    pig(LOAD + "STORE A INTO 'kept' USING TenonStorage('k');")
+    kept = "A = LOAD 'kept' USING TenonStorage();"
+    for load, direction, plan, row in [
+        (LOAD, "", "cannot be among the first 1", "(1,a)"),
+        (kept, " DESC", "cannot be among the first 1", "(2,b)"),
+        (kept, "", "stored in key order", "(1,a)"),
+    ]:
+        result = pig(load + top.format(direction))
+        assert plan in result.out
+        assert result.lines[-1] == row
+
+
 def test_parameters(tenon, pig):
     tenon.write("params", "# a comment\r\nbase = 'it is' # another\r\nlong = $base so\r\n")
     script = "%declare n 10;\n%declare RE '\\\\\\\\d'\n" + constant("'$long', $n, '\\$n ${n}th', '$RE', $column")

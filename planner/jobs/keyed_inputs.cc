@@ -5,7 +5,7 @@
 #include "exec/expr/cast.h"
 #include "planner/logical/filter.h"
 #include "planner/logical/project.h"
-#include "planner/physical/lowering.h"
+#include "planner/logical/scan.h"
 #include "storage/base/error.h"
 #include "storage/base/words.h"
 #include "storage/text/column_names.h"
@@ -76,28 +76,10 @@ Keyed KeyPlan::Apply(NodePtr rows, const std::vector<uint32_t>& columns) const {
 Keyed KeyPlan::ApplyWithinLimit(NodePtr rows, const std::vector<uint32_t>& columns,
                                 const std::string& input) const {
   if (StoredOn(rows, KeyOn(rows->schema(), columns)) == nullptr) {
-    Exprs key;
-    for (const Exprs all = ColumnsOf(rows->schema()); const uint32_t column : columns)
-      key.push_back(all[column]);
+    Exprs key = ColumnsOf(rows->schema(), columns);
     rows = Filter(std::move(rows), KeyFits(std::move(key), input));
   }
   return Apply(std::move(rows), columns);
-}
-
-void ColumnNamer::Reserve(const Schema& reserved) {
-  for (const Field& field : reserved) reserved_.insert(field.name);
-}
-
-std::string ColumnNamer::Claim(const std::string& name, size_t first_number, const std::string& suffix) {
-  if (taken_.insert(name).second) return name;
-  const auto claim = [&](const std::string& other) {
-    return !reserved_.contains(other) && taken_.insert(other).second;
-  };
-  std::string stem = name + suffix;
-  if (claim(stem)) return stem;
-  for (size_t number = first_number;; ++number) {
-    if (std::string numbered = fmt::format("{}_{}", stem, number); claim(numbered)) return numbered;
-  }
 }
 
 }  // namespace tenon::plan

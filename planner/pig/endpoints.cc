@@ -1,8 +1,8 @@
 #include "planner/pig/endpoints.h"
 
-#include <sys/stat.h>
-
 #include <algorithm>
+#include <filesystem>
+#include <iterator>
 
 #include "exec/expr/cast.h"
 #include "exec/loaders/loaders.h"
@@ -10,7 +10,6 @@
 #include "exec/store/stored_table.h"
 #include "planner/logical/scan.h"
 #include "planner/pig/binder.h"
-#include "planner/pig/lexer.h"
 #include "planner/pig/parser.h"
 #include "planner/pig/schemas.h"
 #include "storage/base/words.h"
@@ -47,9 +46,9 @@ std::optional<char> PlainDelimiter(const FunctionSpec& function) {
 }
 
 bool IsPipe(const std::string& path) {
-  struct stat status{};
-  return path == "/dev/stdin" ||
-         (stat(path.c_str(), &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)));
+  std::error_code ignored;
+  const std::filesystem::file_status status = std::filesystem::status(path, ignored);
+  return path == "/dev/stdin" || std::filesystem::is_fifo(status) || std::filesystem::is_socket(status);
 }
 
 // Pig has no type for a date without a time.
@@ -90,6 +89,9 @@ LoadSpec SpecFor(const std::string& name, const FunctionSpec& function, const Re
     }
     spec.schema[i].name = names[i];
   }
+  const auto given = [&](std::string_view flag) { return std::ranges::count(function.arguments, flag) > 0; };
+  if (given("-append") && given("-replace"))
+    throw at.Fail("TenonStorage takes '-append' or '-replace', not both");
   for (const std::string& argument : function.arguments) {
     if (argument == "-replace" || argument == "-append") {
       spec.mode = argument == "-append" ? LoadMode::kAppend : LoadMode::kReplace;
@@ -146,8 +148,9 @@ Relation Endpoint::Load(std::optional<Schema> as) const {
   } else {
     relation = function_.name.at.Blaming([&] { return LoadFiles(as); });
   }
-  relation.origins = {
-      std::make_shared<const Origin>(Origin{path_.at, places_, std::ranges::any_of(places_, IsPipe)})};
+  Origin origin{path_.at, places_, {}};
+  std::ranges::copy_if(places_, std::back_inserter(origin.pipes), IsPipe);
+  relation.origins = {std::make_shared<const Origin>(std::move(origin))};
   return relation;
 }
 

@@ -79,6 +79,20 @@ def test_explain_prints_plans_and_stores_nothing(tenon, pig):
     assert "replicated" in pig(script + "EXPLAIN J;").out.lower()
 
 
+def test_a_small_limit_shortens_a_sort_unless_the_rows_are_stored_in_order(pig):
+    top = "O = ORDER A BY k{}; L = LIMIT O 1; EXPLAIN L; DUMP L"
+    pig(LOAD + "STORE A INTO 'kept' USING TenonStorage('k');")
+    kept = "A = LOAD 'kept' USING TenonStorage();"
+    for load, direction, plan, row in [
+        (LOAD, "", "cannot be among the first 1", "(1,a)"),
+        (kept, " DESC", "cannot be among the first 1", "(2,b)"),
+        (kept, "", "stored in key order", "(1,a)"),
+    ]:
+        result = pig(load + top.format(direction))
+        assert plan in result.out
+        assert result.lines[-1] == row
+
+
 def test_parameters(tenon, pig):
     tenon.write("params", "# a comment\r\nbase = 'it is' # another\r\nlong = $base so\r\n")
     script = "%declare n 10;\n%declare RE '\\\\\\\\d'\n" + constant("'$long', $n, '\\$n ${n}th', '$RE', $column")
@@ -179,12 +193,27 @@ def test_run_shares_aliases_and_exec_does_not(tenon, pig):
     assert "circle" in pig("run s.pig", status=2).err
 
 
+def test_run_keeps_what_its_script_sets(tenon, pig):
+    tenon.write("settings.pig", "SET opt.multiquery false;")
+    result = pig(LOAD + "run settings.pig\nset\nSTORE A INTO 'x'; STORE A INTO 'y';")
+    assert result.out == "opt.multiquery=false\n"
+    assert len([line for line in result.err.splitlines() if "written to" in line]) == 2
+
+
 def test_stores_share_their_work(tenon, pig):
     script = "A = LOAD '/dev/stdin'; B = FOREACH A GENERATE RANDOM(); STORE B INTO 'x'; STORE B INTO 'y';"
     pig(script, stdin="row\n" * 100)
     assert len(stored(tenon.folder / "x").split()) == 100
     assert stored(tenon.folder / "x") == stored(tenon.folder / "y")
     assert "an earlier statement has read it" in pig("rmf x y;" + script, "-M", stdin="row\n", status=2).err
+
+
+def test_a_pipe_is_never_read_twice(pig):
+    twice = "A = LOAD '/dev/stdin';\nB = LOAD '/dev/stdin'; J = JOIN A BY $0, B BY $0; DUMP J"
+    assert pig(twice, stdin="x\n", status=2).err.startswith("s.pig:2:10: error: this is a pipe, and another LOAD")
+    assert pig(twice.replace("B = LOAD '/dev/stdin'", "B = A"), stdin="x\n").lines == ["(x,x)"]
+    listed = "A = LOAD 'in,/dev/stdin'; DUMP A; B = LOAD '/dev/stdin'; DUMP B"
+    assert "an earlier statement has read it" in pig(listed, stdin="x\n", status=2).err
 
 
 def test_a_load_sees_what_the_script_stored(pig):
@@ -261,6 +290,18 @@ def test_rmf_spares_the_current_folder(tenon, pig):
     assert (tenon.folder / "in").exists()
 
 
+def test_a_refused_removal_removes_nothing(tenon, pig):
+    for name in ["d/a/file", "d/m/file", "d/z/file"]:
+        tenon.write(name, "kept")
+    assert "will not remove" in pig("cd d/m; rmf ../*", status=2).err
+    assert len(list(tenon.folder.glob("d/*/file"))) == 3
+
+
+def test_rmdir_removes_only_folders(tenon, pig):
+    assert "'in' is not a folder" in pig("mkdir empty; fs -rmdir empty; fs -rmdir in", status=2).err
+    assert sorted(path.name for path in tenon.folder.iterdir()) == ["in", "s.pig"]
+
+
 def test_the_default_time_zone(pig):
     script = "SET pig.datetime.default.tz '+02:00';\n" + constant("ToDate('2020-01-01')")
     assert pig(script).lines == ["(2020-01-01T00:00:00.000+02:00)"]
@@ -282,6 +323,7 @@ def test_tenon_storage(tenon, pig):
     assert tenon("get", "@joined", "2").lines == ["k,name,next,blank", "2,,42,"]
     assert "'-append' or '-replace'" in pig(LOAD + script.format(""), status=2).err
     assert len(pig(LOAD + script.format(", '-append'")).lines) == 2 + 4
+    assert "not both" in pig(LOAD + script.format(", '-append', '-replace'"), status=2).err
     assert len(pig(LOAD + script.format(", '-replace'")).lines) == 2 + 2
 
 

@@ -67,9 +67,9 @@ char* PutPlain(char* to, Value cell) {
 // rows are spared the extra copy.
 bool ChunkReader::CanFuse(const Relation& relation, uint32_t column, Dialect ready) {
   const Type type = relation.schema[column].type;
-  const bool digit = ready.delimiter == '-' || (ready.delimiter >= '0' && ready.delimiter <= '9');
   return ready.quoting != Quoting::kNone && LargestChunkBytes(relation) <= kMiB &&
-         (IsString(type) || ((type == Type::kInt || type == Type::kLong) && !digit));
+         (IsString(type) ||
+          ((type == Type::kInt || type == Type::kLong) && IntegersArePlain(ready.delimiter)));
 }
 
 ChunkReader::ChunkReader(const Snapshot& snapshot, ScanSpec spec, Keys keys)

@@ -3,12 +3,63 @@
 #include <algorithm>
 #include <charconv>
 
+#include "storage/base/cpu.h"
 #include "storage/base/error.h"
 #include "storage/base/words.h"
 #include "storage/text/declared_type.h"
 #include "storage/text/field_text.h"
 
 namespace tenon {
+namespace {
+
+constexpr size_t kRoom = 32 * kKiB;
+constexpr size_t kNumberRoom = 24;
+
+struct Printed {
+  size_t next_row;
+  char* end;
+};
+
+// Prints rows of strings and integers into the kRoom bytes at `start`, with no call for any of them. It stops
+// at a row that does not fit, that has another type, that is empty, or that is an error.
+TENON_TUNED Printed PrintUsualRows(const Batch& all, size_t first, const uint32_t* fused, Dialect dialect,
+                                   char* start) noexcept {
+  const bool integers_are_plain = IntegersArePlain(dialect.delimiter);
+  const char* const limit = start + kRoom;
+  const auto print_row = [&](const Batch batch, size_t row, char* to) -> char* {
+#pragma GCC unroll 4
+    for (size_t column = 0; column < batch.columns.size(); ++column) {
+      const Value value = batch.columns[column][row];
+      const std::string_view text = value.bytes();
+      if (static_cast<ptrdiff_t>(QuotedRoom(text.size()) + fused[column]) > limit - to) [[unlikely]]
+        return nullptr;
+      if (fused[column] != 0) {
+        to = value.is_null() ? std::fill_n(to, fused[column] - 1, dialect.delimiter) : CopyWide(to, text);
+      } else if (value.type() <= Type::kText) [[likely]] {
+        if ((to = TryPutField(to, text, dialect)) == nullptr) return nullptr;
+      } else if ((value.type() == Type::kInt || value.type() == Type::kLong) && integers_are_plain) {
+        to = std::to_chars(to, to + kNumberRoom, value.integer()).ptr;
+      } else {
+        return nullptr;
+      }
+      *to++ = dialect.delimiter;
+    }
+    return to;
+  };
+  return WithFixedWidth(all, [&](const Batch batch) {
+    Printed printed{first, start};
+    for (; printed.next_row < batch.rows; ++printed.next_row) {
+      char* const end = print_row(batch, printed.next_row, printed.end);
+      if (end == nullptr || end - printed.end <= 1) [[unlikely]]
+        break;
+      end[-1] = '\n';
+      printed.end = end;
+    }
+    return printed;
+  });
+}
+
+}  // namespace
 
 void RequireUnbroken(std::string_view text, char delimiter, std::string_view column) {
   const size_t at = text.find_first_of(std::string{delimiter, '\n', '\r'});
@@ -62,56 +113,12 @@ DelimitedFormat::DelimitedFormat(Dialect dialect, Schema schema)
 
 void DelimitedFormat::Print(const Batch& batch, TextBuffer& out) const {
   for (size_t row = 0; row < batch.rows;) {
-    const size_t next = PrintUsualRows(batch, row, out);
-    if (next == row) PrintRow(batch, row, out);
-    row = std::max(next, row + 1);
+    const Printed usual =
+        PrintUsualRows(batch, row, fused_.data(), dialect_, out.Reserve(kRoom + kNumberRoom));
+    out.Advance(usual.end);
+    if (usual.next_row == row) PrintRow(batch, row, out);
+    row = std::max(usual.next_row, row + 1);
   }
-}
-
-// Prints rows of strings and integers into one stretch of the buffer, with no call for any of them. Returns
-// the first row that it left: one that did not fit, that has another type, or that is empty.
-size_t DelimitedFormat::PrintUsualRows(const Batch& batch, size_t first, TextBuffer& out) const {
-  constexpr size_t kRoom = 32 * kKiB;
-  constexpr size_t kNumberRoom = 24;
-  const Dialect dialect = dialect_;
-  const bool numbers_are_plain =
-      dialect.delimiter != '-' && (dialect.delimiter < '0' || dialect.delimiter > '9');
-  const size_t width = fused_.size();
-  const uint32_t* const fused = fused_.data();
-  const Value* const* const columns = batch.columns.data();
-  char* row_start = out.Reserve(kRoom + kNumberRoom);
-  const char* const limit = row_start + kRoom;
-
-  const auto print_row = [&](size_t row, char* to) -> char* {
-    for (size_t column = 0; column < width; ++column) {
-      const Value value = columns[column][row];
-      const std::string_view text = value.bytes();
-      if (static_cast<ptrdiff_t>(QuotedRoom(text.size()) + fused[column]) > limit - to) [[unlikely]]
-        return nullptr;
-      if (fused[column] != 0) {
-        to = value.is_null() ? std::fill_n(to, fused[column] - 1, dialect.delimiter) : CopyWide(to, text);
-      } else if (value.type() <= Type::kText) [[likely]] {
-        to = PutField(to, text, dialect, schema_[column].name);
-      } else if ((value.type() == Type::kInt || value.type() == Type::kLong) && numbers_are_plain) {
-        to = std::to_chars(to, to + kNumberRoom, value.integer()).ptr;
-      } else {
-        return nullptr;
-      }
-      *to++ = dialect.delimiter;
-    }
-    return to;
-  };
-
-  size_t row = first;
-  for (; row < batch.rows; ++row) {
-    char* const end = print_row(row, row_start);
-    if (end == nullptr || end - row_start <= 1) [[unlikely]]
-      break;
-    end[-1] = '\n';
-    row_start = end;
-  }
-  out.Advance(row_start);
-  return row;
 }
 
 void DelimitedFormat::PrintRow(const Batch& batch, size_t row, TextBuffer& out) const {

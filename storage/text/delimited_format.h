@@ -19,7 +19,6 @@ class DelimitedFormat final : public RowFormat {
   void Print(const Batch& batch, TextBuffer& out) const override;
 
  private:
-  size_t PrintUsualRows(const Batch& batch, size_t first, TextBuffer& out) const;
   void PrintRow(const Batch& batch, size_t row, TextBuffer& out) const;
 
   Dialect dialect_;

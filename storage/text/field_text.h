@@ -57,15 +57,23 @@ inline char* PutEscaped(char* to, std::string_view text) {
   return CopyWide(to, text);
 }
 
-// Throws if `text` cannot be written without quotes. `column` is for the message.
-void RequireUnbroken(std::string_view text, char delimiter, std::string_view column);
-
-// Needs QuotedRoom(text.size()) + kCopySlack bytes at `to`. Returns the end.
-inline char* PutField(char* to, std::string_view text, Dialect dialect, std::string_view column) {
+// Needs QuotedRoom(text.size()) + kCopySlack bytes at `to`. Returns the end, or null under Quoting::kNone if
+// `text` holds a special character.
+inline char* TryPutField(char* to, std::string_view text, Dialect dialect) {
   if (CopyIfPlain(to, text, dialect.delimiter)) [[likely]]
     return to + text.size();
   if (dialect.quoting == Quoting::kRfc4180) return Store(PutEscaped(Store(to, '"'), text), '"');
-  if (dialect.quoting == Quoting::kNone) RequireUnbroken(text, dialect.delimiter, column);
+  return dialect.quoting == Quoting::kNone ? nullptr : CopyWide(to, text);
+}
+
+// Throws if `text` cannot be written without quotes. `column` is for the message.
+void RequireUnbroken(std::string_view text, char delimiter, std::string_view column);
+
+// As TryPutField, but it throws rather than return null.
+inline char* PutField(char* to, std::string_view text, Dialect dialect, std::string_view column) {
+  if (char* const end = TryPutField(to, text, dialect)) [[likely]]
+    return end;
+  RequireUnbroken(text, dialect.delimiter, column);
   return CopyWide(to, text);
 }
 

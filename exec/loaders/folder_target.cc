@@ -7,10 +7,12 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <utility>
 
 #include "exec/files/headed_stream.h"
 #include "exec/table/write_text.h"
 #include "storage/base/error.h"
+#include "storage/base/words.h"
 #include "storage/io/compression.h"
 #include "storage/io/output_file.h"
 #include "storage/io/paths.h"
@@ -53,6 +55,7 @@ class Scaffold {
   }
 
   const std::string& path() const { return path_; }
+  std::string Keep() { return std::exchange(path_, {}); }
 
  private:
   std::string path_;
@@ -93,17 +96,17 @@ class FolderTarget final : public Target {
 
  private:
   void Publish(const std::string& built) const {
-    const Scaffold old(FolderOf(path_));
+    Scaffold old(FolderOf(path_));
     if (storer_.overwrite && Exists(path_)) {
       if (::renameat2(AT_FDCWD, built.c_str(), AT_FDCWD, path_.c_str(), RENAME_EXCHANGE) == 0) return;
       // NFS, among others, cannot exchange two names.
       if (::rename(path_.c_str(), old.path().c_str()) != 0) throw SystemError("replace", path_);
     }
     if (::rename(built.c_str(), path_.c_str()) == 0) return;
-    const int failure = errno;
-    std::ignore = ::rename(old.path().c_str(), path_.c_str());
-    errno = failure;
-    throw SystemError("create", path_);
+    Error error = SystemError("create", path_);
+    if (::rename(old.path().c_str(), path_.c_str()) != 0 && Exists(old.path()))
+      throw std::move(error).Note("what it held is now in '{}'", Printable(old.Keep()));
+    throw std::move(error);
   }
 
   std::string path_;

@@ -31,7 +31,7 @@ tenon_layer(planner PUBLIC tenon_exec)
 tenon_layer(datasets PUBLIC tenon_exec)
 tenon_layer(cli
   PUBLIC tenon_planner tenon_datasets
-  PRIVATE CLI11::CLI11 PkgConfig::libedit PkgConfig::utf8proc nlohmann_json::nlohmann_json)
+  PRIVATE CLI11::CLI11 PkgConfig::libedit nlohmann_json::nlohmann_json)
 
 add_executable(tenon cli/main.cc)
 # Linked whole, because nothing refers to a command: each registers itself.

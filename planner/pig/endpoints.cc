@@ -48,7 +48,8 @@ std::optional<char> PlainDelimiter(const FunctionSpec& function) {
 bool IsPipe(const std::string& path) {
   std::error_code ignored;
   const std::filesystem::file_status status = std::filesystem::status(path, ignored);
-  return path == "/dev/stdin" || std::filesystem::is_fifo(status) || std::filesystem::is_socket(status);
+  return path == "/dev/stdin" ? !std::filesystem::is_regular_file(status)
+                              : std::filesystem::is_fifo(status) || std::filesystem::is_socket(status);
 }
 
 // Pig has no type for a date without a time.

@@ -220,7 +220,10 @@ class MacroExpander::Run {
 
 MacroExpander::Expansion MacroExpander::Expand(const ScriptPtr& script, Parameters& parameters,
                                                bool with_text) {
-  return Run(*this, with_text).Finish(script, parameters);
+  MacroExpander known = *this;  // a script that fails defines and imports nothing
+  Expansion expansion = Run(known, with_text).Finish(script, parameters);
+  *this = std::move(known);
+  return expansion;
 }
 
 }  // namespace tenon::pig

@@ -77,6 +77,7 @@ void Session::Obey(const Statement& statement) {
     }
   } catch (const Undecided&) {
     TENON_CHECK(!running());
+  } catch (const OutputClosed&) {  // NOLINT(bugprone-empty-catch): what the script stores is still wanted
   } catch (Error& error) {
     throw statement.at.Blame(std::move(error));
   }

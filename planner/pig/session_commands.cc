@@ -151,7 +151,9 @@ void Session::RunOther(const syntax::Command& command) {
     other.definitions_ = definitions_;
     other.macros_ = macros_;
   }
+  const TimeZone zone = TimeZone::Default();
   other.ObeyAll(other.macros_.Expand(script, other.parameters_).statements);
+  if (command.name == "exec") TimeZone::SetDefault(zone);
   if (command.name != "explain") changed_ = std::move(other.changed_);
   if (command.name == "run") {
     definitions_ = std::move(other.definitions_);

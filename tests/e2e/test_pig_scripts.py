@@ -1,9 +1,12 @@
 """What surrounds the language: flags, parameters, macros, STOREs, paths, file commands and the store."""
 
+import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
+from conftest import PROGRAM
 
 LOAD = "A = LOAD 'in' AS (k:int, s:chararray);\n"
 ROWS = ["(1,a)", "(2,b)"]
@@ -200,6 +203,13 @@ def test_run_keeps_what_its_script_sets(tenon, pig):
     assert len([line for line in result.err.splitlines() if "written to" in line]) == 2
 
 
+@pytest.mark.parametrize(("command", "offset"), [("run", "+05:30"), ("exec", "+01:00")])
+def test_a_time_zone_outlasts_run_but_not_exec(tenon, pig, command, offset):
+    tenon.write("zone.pig", "SET pig.datetime.default.tz '+05:30';")
+    script = f"SET pig.datetime.default.tz '+01:00'; {command} zone.pig\n" + constant("ToDate('2024-03-01')")
+    assert pig(script).lines == [f"(2024-03-01T00:00:00.000{offset})"]
+
+
 def test_stores_share_their_work(tenon, pig):
     script = "A = LOAD '/dev/stdin'; B = FOREACH A GENERATE RANDOM(); STORE B INTO 'x'; STORE B INTO 'y';"
     pig(script, stdin="row\n" * 100)
@@ -214,6 +224,25 @@ def test_a_pipe_is_never_read_twice(pig):
     assert pig(twice.replace("B = LOAD '/dev/stdin'", "B = A"), stdin="x\n").lines == ["(x,x)"]
     listed = "A = LOAD 'in,/dev/stdin'; DUMP A; B = LOAD '/dev/stdin'; DUMP B"
     assert "an earlier statement has read it" in pig(listed, stdin="x\n", status=2).err
+
+
+@pytest.mark.parametrize("name", ["/dev/stdin", "-"])
+def test_a_file_on_standard_input_can_be_read_twice(tenon, name):
+    script = f"A = LOAD '{name}'; DUMP A; B = LOAD '{name}'; J = JOIN A BY $0, B BY $0; DUMP J"
+    with tenon.write("in", "x\n").open() as rows:
+        done = subprocess.run([PROGRAM, "run", "-e", script], stdin=rows, capture_output=True, check=True)
+    assert done.stdout == b"(x)\n(x,x)\n"
+
+
+@pytest.mark.parametrize("printing", ["DUMP A;", "DESCRIBE A;", "cat in;", "EXPLAIN A;"])
+def test_stores_outlast_the_reader_of_what_is_printed(tenon, printing):
+    rows = tenon.write("in", "1\ta\n").read_text()
+    reader, writer = os.pipe()
+    os.close(reader)
+    script = f"{LOAD}STORE A INTO 'x'; {printing} STORE A INTO 'y';"
+    subprocess.run([PROGRAM, "run", "-e", script], cwd=tenon.folder, stdout=writer, check=True)
+    os.close(writer)
+    assert stored(tenon.folder / "x") == stored(tenon.folder / "y") == rows
 
 
 def test_a_load_sees_what_the_script_stored(pig):

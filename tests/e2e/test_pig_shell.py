@@ -29,6 +29,13 @@ def test_an_error_ends_only_its_statement(tenon):
     assert [line.split(":")[1] for line in result.err.splitlines() if "error:" in line] == ["4", "5"]
 
 
+def test_an_import_that_fails_is_read_again(tenon):
+    tenon.write("m.pig", "DEFINE m() RETURNS void { } GENRATE;")
+    result = tenon("-x", "local", stdin="IMPORT 'm.pig';\nIMPORT 'm.pig';\n", status=2)
+    errors = [line for line in result.err.splitlines() if "error:" in line]
+    assert len(errors) == 2 and errors[0] == errors[1]
+
+
 class Terminal:
     def __init__(self, folder):
         self.pid, self.descriptor = pty.fork()

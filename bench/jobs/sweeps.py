@@ -3,48 +3,61 @@
 import json
 import shlex
 import shutil
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bench.jobs.comparison import Conditions, median_result
 from bench.jobs.engines import TENON
-from bench.jobs.process import output_of, rows_of, run
+from bench.jobs.process import Cost, output_of, rows_of, run
 from bench.jobs.results import Result, Results
 from bench.jobs.tables import Tables
-from bench.jobs.workloads import FILES, LOOKUP, SKEW, STORED, Limits
+from bench.jobs.workloads import FILES, LOOKUP, SKEW, STORED, TEXT, THREE, Limits
 
 
-def time_join(tables: Tables, limits: Limits, runs: int, strategy: str = "auto") -> Result:
+@dataclass(frozen=True)
+class Case:
+    label: str
+    limits: Limits
+    strategy: str = "auto"
+
+
+def time_joins(tables: Tables, cases: list[Case], runs: int) -> dict[str, Result]:
+    """The cases take turns, so that a change in the machine's speed falls on all alike."""
     tables.generate()
-    script = f"{TENON.ways(tables.workload, limits)[0].script} --using {strategy} --stats tmp/stats.json"
-    costs = [run(script, tables.tidy()) for _ in range(runs)]
-    stats = json.loads((tables.folder / "tmp/stats.json").read_text())
-    tables.check_count(stats["rows_written"])
-    note = f"{stats['strategy']}, {stats['spilled_bytes'] / 2**20:,.0f} MiB spilled"
-    return median_result(costs, note, tables.input_rows)
+    costs: dict[str, list[Cost]] = {case.label: [] for case in cases}
+    notes = {}
+    for case in cases * runs:
+        script = f"{TENON.ways(tables.workload, case.limits)[0].script} --using {case.strategy} --stats tmp/stats.json"
+        costs[case.label].append(run(script, tables.tidy()))
+        stats = json.loads((tables.folder / "tmp/stats.json").read_text())
+        if case.label not in notes:
+            tables.check_count(stats["rows_written"])
+        notes[case.label] = f"{stats['strategy']}, {stats['spilled_bytes'] / 2**20:,.0f} MiB spilled"
+    return {label: median_result(costs[label], note, tables.input_rows) for label, note in notes.items()}
 
 
 def memory(conditions: Conditions, results: Results) -> None:
-    tables = Tables(conditions.root, conditions.scale, FILES)
-    for mib in (64, 256, 1024, 8192):
-        limits = replace(conditions.limits, memory_mib=mib)
-        results.add("memory", f"--memory {mib}M", time_join(tables, limits, conditions.runs))
+    cases = [Case(f"--memory {mib}M", replace(conditions.limits, memory_mib=mib)) for mib in (64, 256, 1024, 8192)]
+    for label, result in time_joins(Tables(conditions.root, conditions.scale, FILES), cases, conditions.runs).items():
+        results.add("memory", label, result)
 
 
 def strategies(conditions: Conditions, results: Results) -> None:
-    for workload in (FILES, LOOKUP, SKEW):
+    for workload in (FILES, LOOKUP, SKEW, THREE, TEXT):
+        names = ["auto", "merge", "hash", "skewed"] + (["replicated"] if workload is LOOKUP else [])
+        cases = [Case(f"{workload.name} --using {name}", conditions.limits, name) for name in names]
         tables = Tables(conditions.root, conditions.scale, workload)
-        for strategy in ["auto", "merge", "hash", "skewed"] + (["replicated"] if workload is LOOKUP else []):
-            result = time_join(tables, conditions.limits, conditions.runs, strategy)
-            results.add("strategies", f"{workload.name} --using {strategy}", result)
+        for label, result in time_joins(tables, cases, conditions.runs).items():
+            results.add("strategies", label, result)
 
 
 def size(conditions: Conditions, results: Results) -> None:
     for times in (1, 3, 10):
         tables = Tables(conditions.root / "large", conditions.scale * times, FILES)
+        case = Case(f"--scale {conditions.scale * times:g}", conditions.limits)
         try:
             tables.require_disk(2.1)
-            results.add("size", f"--scale {conditions.scale * times:g}", time_join(tables, conditions.limits, 1))
+            results.add("size", case.label, time_joins(tables, [case], conditions.runs)[case.label])
         finally:
             shutil.rmtree(tables.folder)
 

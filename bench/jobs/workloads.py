@@ -40,6 +40,8 @@ FILES = Workload("files", "Join two files")
 LOOKUP = Workload("lookup", "Look up in a small file", tables=("items", "parts"), key="part_id")
 SKEW = Workload("skew", "Full join, 50% on one key", tables=("events", "orders"), full=True)
 LOAD = Workload("load", "Load two files", kind="load")
+THREE = Workload("three", "Join three files", tables=("items", "orders", "revised"))
+TEXT = Workload("text", "Long keys, quoted fields", shape="--long-keys --quoted")
 STORED = Workload("stored", "Join two stored tables", stored=True)
 
 WORKLOADS = [
@@ -50,8 +52,8 @@ WORKLOADS = [
     STORED,
     Workload("rollup", "Join and group, stored", kind="rollup", stored=True),
     Workload("diff", "Diff two files", kind="diff", tables=("orders", "revised")),
-    Workload("three", "Join three files", tables=("items", "orders", "revised")),
-    Workload("text", "Long keys, quoted fields", shape="--long-keys --quoted"),
+    THREE,
+    TEXT,
     replace(SKEW, name="skew-0", title="Full join, no hot key", shape="--skew 0"),
     replace(SKEW, name="skew-90", title="Full join, 90% on one key", shape="--skew 0.9"),
 ]

@@ -61,21 +61,35 @@ class Chooser {
     return context_.settings().memory_bytes / (2 * kMiB * context_.settings().threads);
   }
 
-  // Whether all stages but one would stay in memory. Each that does not spills the whole result so far again.
+  // Whether all stages but one would stay in memory.
   bool StagesFit() const {
     std::vector<uint64_t> bytes;
     for (const StageSide& side : sides_) bytes.push_back(side.table_bytes().value_or(memory_bytes_));
     std::ranges::sort(bytes, std::greater());
-    return sides_.size() - 1 <= MostStages() &&
-           std::accumulate(bytes.begin() + 2, bytes.end(), uint64_t{0}) <= memory_bytes_ / 2;
+    return std::accumulate(bytes.begin() + 2, bytes.end(), uint64_t{0}) <= memory_bytes_ / 2;
   }
 
-  // Empty if a hash table is better. Sorting a row costs about twice as much as partitioning it.
+  // Each stage that spills partitions the whole result so far again, where a merge sorts each input once.
+  bool StagesCostLessThanSorting() const {
+    constexpr double kSortingOverPartitioning = 1.8;  // by the byte
+    uint64_t partitioned_bytes = 0;
+    uint64_t sorted_bytes = 0;
+    std::optional<Estimate> so_far;
+    for (const StageSide& side : sides_) {
+      if (!side.size) return false;
+      if (so_far) partitioned_bytes += so_far->bytes + side.bytes();
+      if (!IsStored(side)) sorted_bytes += side.bytes();
+      so_far = so_far ? EstimateJoin(options_.kind, so_far, side.size) : side.size;
+    }
+    return static_cast<double>(partitioned_bytes) < kSortingOverPartitioning * static_cast<double>(sorted_bytes);
+  }
+
+  // Empty if a hash table is better.
   std::string WhyMerge() const {
     if (std::ranges::all_of(sides_, [&](const StageSide& side) { return IsStored(side); }))
       return "every input is stored in key order";
     if (options_.order == JoinOrder::kByKey) return "the output is wanted in key order";
-    if (!StagesFit()) return "it joins this many large inputs in one pass";
+    if (sides_.size() - 1 > MostStages() || !(StagesFit() || StagesCostLessThanSorting())) return "it joins this many large inputs in one pass";
     uint64_t stored_bytes = 0;
     StageSide others{.size = Estimate()};
     for (const StageSide& side : sides_) {

@@ -43,6 +43,9 @@ class File {
   // Asks the kernel to start reading a range that will be wanted soon.
   void Prefetch(uint64_t offset, uint64_t bytes) const;
 
+  // Asks the file system to set aside a range that will be written soon, which may lengthen the file.
+  void Preallocate(uint64_t offset, uint64_t bytes) const;
+
   void Sync() const;
 
  private:

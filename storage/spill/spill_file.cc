@@ -4,6 +4,7 @@
 #include <unistd.h>
 #include <zstd.h>
 
+#include <algorithm>
 #include <array>
 #include <chrono>
 
@@ -89,7 +90,7 @@ BlockRef SpillFile::Append(std::string_view block) {
                      static_cast<uint32_t>(block.size()), Checksum(stored)};
   const auto start = std::chrono::steady_clock::now();
   try {
-    Opened().WriteAt(ref.offset, stored, padding);
+    OpenedFor(ref.offset + stored.size()).WriteAt(ref.offset, stored, padding);
   } catch (Error& error) {
     throw std::move(error).Help(
         "this job spills to that folder: make room there, choose another with --temp-dir, or raise --memory");
@@ -99,9 +100,16 @@ BlockRef SpillFile::Append(std::string_view block) {
   return ref;
 }
 
-const File& SpillFile::Opened() {
+// Room that is claimed in large steps spares the file system its accounting for each page.
+const File& SpillFile::OpenedFor(uint64_t end) {
+  constexpr uint64_t kLeastStep = kMiB;
+  constexpr uint64_t kMostStep = 64 * kMiB;
   const std::lock_guard lock(opening_);
   if (!file_) file_ = File::Anonymous(area_.folder());
+  if (const uint64_t step = std::min(end / 8, kMostStep); end > claimed_bytes_ && step >= kLeastStep) {
+    file_->Preallocate(end, step);
+    claimed_bytes_ = end + step;
+  }
   return *file_;
 }
 

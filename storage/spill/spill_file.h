@@ -80,10 +80,11 @@ class SpillFile {
   void Prefetch(const BlockRef& block) const;
 
  private:
-  const File& Opened();
+  const File& OpenedFor(uint64_t end);
 
   SpillArea& area_;
   std::mutex opening_;
+  uint64_t claimed_bytes_ = 0;
   std::optional<File> file_;
   std::atomic<uint64_t> end_ = 0;
 };

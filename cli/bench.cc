@@ -58,7 +58,7 @@ std::vector<std::string> InputFiles(const Invocation& call) {
 void EvictFromPageCache(const std::string& path) {
   const File file = File::Open(path, O_RDONLY);
   ::fdatasync(file.descriptor());  // dirty pages would stay
-  ::posix_fadvise(file.descriptor(), 0, 0, POSIX_FADV_DONTNEED);
+  file.Evict(0, 0);
 }
 
 // What stands after "error: " on the first line of an Error's report.

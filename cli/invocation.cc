@@ -73,6 +73,8 @@ Settings SettingsFrom(const Arguments& arguments) {
   Settings settings = Settings::For(
       memory ? ParseMemoryLimit(*memory) : std::max(AllowedMemoryBytes() / 2, Settings::kLeastMemoryBytes),
       threads ? *threads : AllowedCores(), FolderFrom(arguments, "--temp-dir", "TMPDIR", "/var/tmp"));
+  settings.cache_bytes =
+      std::max<uint64_t>(AllowedMemoryBytes(), settings.memory_bytes) - settings.memory_bytes;
   // Better now than at the first spill, which may be an hour away.
   if (arguments.Has("--temp-dir")) File::Anonymous(settings.temp_folder);
   for (const std::string& assignments : arguments.Values("--tune")) settings.Tune(assignments);

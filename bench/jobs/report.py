@@ -13,7 +13,7 @@ CHARTED = ("files", "lookup", "skew", "load", "stored", "diff")
 SWEEP_TITLES = {
     "strategies": "By strategy",
     "memory": "By memory limit: `files`",
-    "size": "By size: `files`",
+    "size": "By size: `files`, read from the disk",
     "past-ram": "Past the machine's memory, with `--memory 1G`",
 }
 

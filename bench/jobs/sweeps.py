@@ -19,6 +19,7 @@ class Case:
     label: str
     limits: Limits
     strategy: str = "auto"
+    cold: bool = False  # its input comes from the disk
 
 
 def time_joins(tables: Tables, cases: list[Case], runs: int) -> dict[str, Result]:
@@ -28,6 +29,8 @@ def time_joins(tables: Tables, cases: list[Case], runs: int) -> dict[str, Result
     notes = {}
     for case in cases * runs:
         script = f"{TENON.ways(tables.workload, case.limits)[0].script} --using {case.strategy} --stats tmp/stats.json"
+        if case.cold:
+            tables.evict()
         costs[case.label].append(run(script, tables.tidy()))
         stats = json.loads((tables.folder / "tmp/stats.json").read_text())
         if case.label not in notes:
@@ -52,9 +55,10 @@ def strategies(conditions: Conditions, results: Results) -> None:
 
 
 def size(conditions: Conditions, results: Results) -> None:
+    """The largest input cannot stay in the page cache, so none starts there."""
     for times in (1, 3, 10):
         tables = Tables(conditions.root / "large", conditions.scale * times, FILES)
-        case = Case(f"--scale {conditions.scale * times:g}", conditions.limits)
+        case = Case(f"--scale {conditions.scale * times:g}", conditions.limits, cold=True)
         try:
             tables.require_disk(2.1)
             results.add("size", case.label, time_joins(tables, [case], conditions.runs)[case.label])

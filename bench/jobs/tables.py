@@ -1,6 +1,7 @@
 """A folder of generated tables, and of what the engines load from them."""
 
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -29,6 +30,11 @@ class Tables:
             if not (self.folder / f"{table}.csv").exists():
                 # Synced, so that writing it back does not slow whichever engine comes first.
                 run(f"tenon generate {table} . {self.flags}; sync {table}.csv", self.folder)
+
+    def evict(self) -> None:
+        for table in self.workload.tables:
+            with (self.folder / f"{table}.csv").open() as file:
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
     def check_count(self, rows: int) -> None:
         answers = json.loads(output_of(f"tenon generate answers - {self.flags}", self.folder))

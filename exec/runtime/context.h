@@ -24,6 +24,7 @@ struct Settings {
   size_t memory_bytes = 0;
   size_t threads = 1;
   std::string temp_folder;
+  size_t cache_bytes = SIZE_MAX;  // the memory that the limit leaves to the page cache
 
   // What is left for operators that hold rows, after the program itself, each worker's buffers and room for
   // a few of the largest rows.
@@ -85,6 +86,13 @@ class Context {
   // A scan says that it has met a row of `bytes`. Each worker may come to hold several copies of such a row,
   // so the rest of the job runs on no more workers than the limit has room for. Thread-safe.
   void NoteLargeRow(size_t bytes);
+
+  // Whether the job spills, and the page cache cannot hold both that and its input. The spill will be read
+  // again and the input will not, which the kernel cannot know. Thread-safe.
+  bool SpillCrowdsCache() const {
+    return progress_.input_total > settings_.cache_bytes / 2 &&
+           spill_.written_bytes() > settings_.cache_bytes / 64;
+  }
 
  private:
   Settings settings_;

@@ -40,6 +40,7 @@ class TextScan final : public Source {
         context_.NoteLargeRow(row_bytes);
         worker.AwaitTurn();
       });
+      if (context_.SpillCrowdsCache()) lane.block.EvictEarlierText();
       if (lane.parsed_part != lane.block.part) {
         lane.parser.emplace(input_, *lane.block.part, spec_, settings.BatchRows(spec_.columns.size()),
                             settings.max_row_bytes, Rejecter(worker));

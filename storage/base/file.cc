@@ -92,6 +92,10 @@ void File::WriteAt(uint64_t offset, std::string_view bytes, std::string_view mor
   }
 }
 
+void File::Evict(uint64_t offset, uint64_t bytes) const {
+  ::posix_fadvise(descriptor_, static_cast<off_t>(offset), static_cast<off_t>(bytes), POSIX_FADV_DONTNEED);
+}
+
 void File::Preallocate(uint64_t offset, uint64_t bytes) const {
   ::fallocate(descriptor_, 0, static_cast<off_t>(offset), static_cast<off_t>(bytes));
 }

@@ -43,6 +43,9 @@ class File {
   // Asks the kernel to start reading a range that will be wanted soon.
   void Prefetch(uint64_t offset, uint64_t bytes) const;
 
+  // Asks the kernel to drop a range from the page cache: all the rest of the file, if `bytes` is 0.
+  void Evict(uint64_t offset, uint64_t bytes) const;
+
   // Asks the file system to set aside a range that will be written soon, which may lengthen the file.
   void Preallocate(uint64_t offset, uint64_t bytes) const;
 

@@ -1,7 +1,6 @@
 #include "storage/spill/spill_file.h"
 
 #include <sys/statvfs.h>
-#include <unistd.h>
 #include <zstd.h>
 
 #include <algorithm>
@@ -133,9 +132,7 @@ void SpillFile::ReadInto(const BlockRef& block, char* into) const {
 }
 
 void SpillFile::Prefetch(const BlockRef& block) const {
-  static const auto kCachedBytes =
-      static_cast<uint64_t>(::sysconf(_SC_AVPHYS_PAGES) * ::sysconf(_SC_PAGESIZE));
-  if (area_.written_bytes() > kCachedBytes) file_->Prefetch(block.offset, block.stored_bytes);
+  file_->Prefetch(block.offset, block.stored_bytes);
 }
 
 }  // namespace tenon

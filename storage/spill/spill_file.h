@@ -76,7 +76,7 @@ class SpillFile {
   // The same, into room for `block.bytes`.
   void ReadInto(const BlockRef& block, char* into) const;
 
-  // Starts fetching a block from disk, if it is likely to have left the page cache.
+  // Starts fetching a block from disk, if it has left the page cache.
   void Prefetch(const BlockRef& block) const;
 
  private:

@@ -25,6 +25,13 @@ void TextBlock::DropSeam() {
   seam_.Clear();
 }
 
+void TextBlock::EvictEarlierText() const {
+  constexpr uint64_t kStretchBytes = 16 * kMiB;
+  const uint64_t stretch = offset_ / kStretchBytes;
+  if (file_ != nullptr && (offset_ + size_) / kStretchBytes != stretch)
+    file_->Evict(stretch * kStretchBytes, kStretchBytes);
+}
+
 bool BlockReader::Claim(TextBlock& block) {
   block.first_ = part_ == nullptr;
   if (block.first_) {

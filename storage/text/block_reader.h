@@ -45,6 +45,9 @@ struct TextBlock {
   // Ends the seam, and frees it if it is large. Must come before the next claim.
   void DropSeam();
 
+  // Lets the page cache forget the text before this block, a stretch at a time. Must follow Read.
+  void EvictEarlierText() const;
+
  private:
   friend class BlockReader;
 

@@ -149,7 +149,8 @@ class Evaluator::Program {
       step.kind = Step::Kind::kKernel;
       step.kernel = function.new_kernel(*step.expr, context_);
       step.arguments.resize(step.inputs.size());
-      makes_bytes_ |= HoldsBytes(step.expr->type()) && !function.prints_as_argument;
+      makes_bytes_ |=
+          HoldsBytes(step.expr->type()) && !function.prints_as_argument && !function.gives_an_argument;
     } else {
       step.kind = function.form == Function::Form::kCase ? Step::Kind::kCase : Step::Kind::kLogic;
     }

@@ -124,11 +124,15 @@ std::string Expr::Describe() const {
   return text.append(rest);
 }
 
-ExprPtr PlainCall(std::string name, PlainKernel kernel, Exprs arguments, Field result) {
+Function PlainFunction(std::string name, PlainKernel kernel) {
   const auto new_kernel = [kernel](const Expr&, Context&) {
     return std::make_unique<StatelessKernel>(kernel);
   };
-  return Expr::Call({std::move(name), new_kernel}, std::move(arguments), std::move(result));
+  return {std::move(name), new_kernel};
+}
+
+ExprPtr PlainCall(std::string name, PlainKernel kernel, Exprs arguments, Field result) {
+  return Expr::Call(PlainFunction(std::move(name), kernel), std::move(arguments), std::move(result));
 }
 
 ExprPtr Renamed(const ExprPtr& expr, std::string name) {

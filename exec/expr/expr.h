@@ -57,6 +57,9 @@ struct Function {
 
   // Whether the result always prints just as its one argument does, as a bytearray cast to chararray.
   bool prints_as_argument = false;
+
+  // Whether the result is always one of the arguments, so that it takes no memory of its own.
+  bool gives_an_argument = false;
 };
 
 class Expr {
@@ -114,6 +117,7 @@ class Expr {
 
 // A call of a kernel that keeps nothing between batches.
 using PlainKernel = void (*)(const Batch& arguments, Value* out, Arena& arena);
+Function PlainFunction(std::string name, PlainKernel kernel);
 ExprPtr PlainCall(std::string name, PlainKernel kernel, Exprs arguments, Field result);
 
 ExprPtr Renamed(const ExprPtr& expr, std::string name);

@@ -19,9 +19,6 @@ uint64_t* HashTable::Find(uint64_t hash, std::string_view key) const {
 [[gnu::flatten]] void HashTable::Build(std::span<const std::span<char>> blocks, uint64_t rows, uint64_t seed,
                                        char* memory) {
   constexpr size_t kGroup = 128;
-  size_t bytes = 0;
-  for (const std::span<char> block : blocks) bytes += block.size();
-  record_bytes_ = std::min<size_t>(bytes / std::max<uint64_t>(rows, 1), 128);
   bucket_count_ = BucketCount(rows);
   buckets_ = reinterpret_cast<Bucket*>(memory + (0 - std::bit_cast<size_t>(memory)) % alignof(Bucket));
   std::fill_n(buckets_, bucket_count_, Bucket());
@@ -54,7 +51,7 @@ uint64_t* HashTable::Find(uint64_t hash, std::string_view key) const {
         block = block.subspan(static_cast<size_t>(record.end() - block.data()));
       }
       HashKeys({keys.data(), count}, seed, hashes.data());
-      for (size_t i = 0; i < count; ++i) Prefetch(hashes[i]);
+      for (size_t i = 0; i < count; ++i) __builtin_prefetch(Home(hashes[i]));
       for (size_t i = 0; i < count; ++i) insert(records[i], keys[i], hashes[i]);
     }
   }

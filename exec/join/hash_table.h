@@ -49,17 +49,15 @@ class HashTable {
   // its use. A table that was never built is empty.
   void Build(std::span<const std::span<char>> blocks, uint64_t rows, uint64_t seed, char* memory);
 
-  // A probe is three steps. Take each for a whole batch before the next, so that the cache misses overlap.
-  void Prefetch(uint64_t hash) const { __builtin_prefetch(Home(hash), 0, 2); }
+  // A probe is a guess and its confirmation. Take each for a whole batch, prefetching, so that misses
+  // overlap.
+  const void* FirstRead(uint64_t hash) const { return Home(hash); }
 
   Entry Guess(uint64_t hash) const {
     const Bucket* bucket = Home(hash);
     unsigned stops = 0;
     while ((stops = bucket->EmptyOrTagged(Tag(hash))) == 0) bucket = After(bucket);
-    const Entry guess(bucket->slots[static_cast<size_t>(std::countr_zero(stops))]);
-    for (const size_t offset : {size_t{0}, record_bytes_ / 2, record_bytes_})
-      __builtin_prefetch(std::bit_cast<const char*>(std::bit_cast<size_t>(guess.address()) + offset), 0, 2);
-    return guess;
+    return Entry(bucket->slots[static_cast<size_t>(std::countr_zero(stops))]);
   }
 
   Entry Confirm(Entry guess, uint64_t hash, std::string_view key) const {
@@ -112,7 +110,6 @@ class HashTable {
 
   Bucket* buckets_ = &no_slots;
   size_t bucket_count_ = 1;
-  size_t record_bytes_ = 0;  // how much of a record is worth fetching ahead
 };
 
 }  // namespace tenon

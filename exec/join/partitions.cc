@@ -104,7 +104,7 @@ void Partitions::Append(size_t worker, size_t partition, size_t room, Fill fill)
 TENON_TUNED size_t Partitions::Writer::AddWhileTheyFit(const KeyedBatch& rows,
                                                        std::span<const uint32_t> chosen,
                                                        const uint32_t* partition_of) noexcept {
-  constexpr size_t kAhead = 8;
+  constexpr size_t kAhead = 16;
   OpenBlock* const blocks = open.data();
   const uint32_t* const row_sizes = sizes.data();
   const std::string_view* const keys = rows.keys;
@@ -115,6 +115,7 @@ TENON_TUNED size_t Partitions::Writer::AddWhileTheyFit(const KeyedBatch& rows,
         const char* const later = blocks[partition_of[chosen[i + kAhead]]].at;
         __builtin_prefetch(later + 64, 1);
         __builtin_prefetch(later + 128, 1);
+        __builtin_prefetch(later + 192, 1);
       }
       const uint32_t row = chosen[i];
       OpenBlock& block = blocks[partition_of[row]];

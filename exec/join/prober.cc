@@ -13,6 +13,23 @@ namespace {
 
 std::atomic_ref<char> MarkOf(char* record) { return std::atomic_ref<char>(*record); }
 
+// Calls `use(i)` for each number below `count`, and prefetches kLines at `address(i)` some way ahead of that:
+// far enough for memory to answer, and near enough that the processor drops no request. It takes an address
+// because g++ 12 removes calls to a function that only prefetches.
+template <size_t kLines, typename Address, typename Use>
+[[gnu::always_inline]] inline void Pipelined(size_t count, Address address, Use use) {
+  constexpr size_t kAhead = 32;
+  for (size_t i = 0; i < count + kAhead; ++i) {
+    if (i < count) {
+      const auto start = std::bit_cast<size_t>(address(i));
+#pragma GCC unroll 4
+      for (size_t line = 0; line < kLines; ++line)
+        __builtin_prefetch(std::bit_cast<const char*>(start + 64 * line));
+    }
+    if (i >= kAhead) use(i - kAhead);
+  }
+}
+
 }  // namespace
 
 Prober::Prober(const JoinShape& shape, const Settings& settings) : shape_(shape) {
@@ -32,8 +49,9 @@ void Prober::Look(const Probes& probes) {
   const uint64_t* const hashes = probes.hashes;
   entries_.resize(chosen.size());
   HashTable::Entry* const entries = entries_.data();
-  for (const uint32_t row : chosen) tables[row]->Prefetch(hashes[row]);
-  for (size_t i = 0; i < chosen.size(); ++i) entries[i] = tables[chosen[i]]->Guess(hashes[chosen[i]]);
+  Pipelined<1>(
+      chosen.size(), [=](size_t i) { return tables[chosen[i]]->FirstRead(hashes[chosen[i]]); },
+      [=](size_t i) { entries[i] = tables[chosen[i]]->Guess(hashes[chosen[i]]); });
 }
 
 // Which probes miss cannot be predicted, so they are set apart with no branch, and checked in their own loop.
@@ -49,19 +67,22 @@ bool Prober::Confirm(const Probes& probes) {
   const std::string_view* const keys = probes.rows.keys;
   bool repeats = false;
   char spare_mark = 0;
-  for (const uint32_t i : std::span(hit_.data(), hit)) {
+  const uint32_t* const hits = hit_.data();
+  const auto record = [=](size_t at) { return entries[hits[at]].address(); };
+  Pipelined<3>(static_cast<size_t>(hit - hits), record, [&](size_t at) {
+    const uint32_t i = hits[at];
     const uint32_t row = chosen[i];
     if (entries[i].repeats() || !SameBytes(Record::At(entries[i].address()).key, keys[row])) [[unlikely]] {
       entries[i] = probes.tables[row]->Confirm(entries[i], probes.hashes[row], keys[row]);
       repeats |= entries[i].repeats();
       if (entries[i].repeats()) MarkRing(entries[i], keys[row]);
-      if (entries[i].repeats() || !entries[i]) continue;
+      if (entries[i].repeats() || !entries[i]) return;
     }
     // A mark that is set is not written again, so that a table that threads share stays in all their caches.
     const std::array marks = {entries[i].address(), &spare_mark};
     MarkOf(marks[static_cast<uint8_t>(MarkOf(marks[0]).load(std::memory_order_relaxed))])
         .store(1, std::memory_order_relaxed);
-  }
+  });
   return repeats;
 }
 

@@ -1,6 +1,7 @@
 #include "planner/jobs/join_job.h"
 
 #include <algorithm>
+#include <array>
 
 #include "planner/jobs/column_namer.h"
 #include "planner/logical/cogroup.h"
@@ -18,9 +19,9 @@ constexpr std::string_view kIndicatorName = "_match";
 void FirstPresent(const Batch& arguments, Value* out, Arena& /*arena*/) {
   std::ranges::copy(arguments.column(0), out);
   for (const Value* later : arguments.columns.subspan(1)) {
-    for (size_t row = 0; row < arguments.rows; ++row) {
-      if (out[row].is_null()) out[row] = later[row];
-    }
+    // No branch: which rows lack a side cannot be predicted.
+    for (size_t row = 0; row < arguments.rows; ++row)
+      out[row] = std::array<const Value*, 2>{out, later}[out[row].is_null() ? 1 : 0][row];
   }
 }
 
@@ -125,7 +126,9 @@ ExprPtr JoinJob::KeyColumn(size_t part, Exprs cells) const {
     if (cell->type() != type) cell = FoldedKey(cell, {}, {});
   }
   if (request_.kind == JoinKind::kRight && keys_.exact(part)) return cells.back();
-  return PlainCall("COALESCE", FirstPresent, std::move(cells), {.type = type});
+  Function first_present = PlainFunction("COALESCE", FirstPresent);
+  first_present.gives_an_argument = true;
+  return Expr::Call(std::move(first_present), std::move(cells), {.type = type});
 }
 
 // An input's key shows whether it has a part in a row, unless a row with an empty key can be mistaken for

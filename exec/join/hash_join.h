@@ -12,7 +12,7 @@
 //                side have another, the first to go, which all workers share afterwards. If the probe side
 //                could not be sampled, a partition that turns out to draw many rows is called back from disk.
 //
-// So a wrong estimate changes which of these happens, and nothing is read twice.
+// So a wrong estimate changes which of these happens, and the join reads nothing twice.
 
 #include <array>
 #include <functional>

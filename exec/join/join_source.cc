@@ -122,6 +122,7 @@ class JoinSource final : public Source {
 
   Demand JoinInOrder(Sink out) {
     const bool merges = plan_.strategy == JoinStrategy::kMerge;
+    if (plan_.slices > 1) return JoinSlices(out);
     if (plan_.order == JoinOrder::kAny || (merges && plan_.order == JoinOrder::kByKey)) {
       return merges ? Merge(out) : ChainStages(false)->Produce(out);
     }
@@ -150,6 +151,14 @@ class JoinSource final : public Source {
     return joined->Produce([&](Worker& worker, const Batch& batch) {
       return out(worker, Select(batch, wanted, columns[worker]));
     });
+  }
+
+  Demand JoinSlices(Sink out) {
+    for (size_t slice = 0; slice < plan_.slices; ++slice) {
+      for (JoinInput& input : inputs_) input.source = std::move(input.slices[slice]);
+      if (ChainStages(false)->Produce(out) == Demand::kEnough) return Demand::kEnough;
+    }
+    return Demand::kMore;
   }
 
   Demand SortAndWrite(SourcePtr rows, const KeySpec& key, std::vector<uint32_t> columns, Sink out) {
@@ -183,6 +192,7 @@ class JoinSource final : public Source {
       return HashSide{std::move(input.source), input.key, std::nullopt, input.columns};
     };
     HashSide left = side_of(inputs_[0]);
+    stages_.clear();
     for (size_t i = 1; i < inputs_.size(); ++i) {
       const JoinShape shape{plan_.kind,
                             {left.columns.size(), inputs_[i].columns.size()},

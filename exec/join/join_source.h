@@ -17,6 +17,9 @@ struct JoinInput {
   KeySpec key;
   std::vector<uint32_t> columns;  // what is kept of each row
 
+  // For a join in slices, in place of `source`.
+  std::vector<SourcePtr> slices = {};
+
   // For a merge, in place of `source`: those columns of a stored relation, and its catalog's counts.
   SortedInputPtr sorted = nullptr;
   const StoredKey* stored = nullptr;
@@ -40,6 +43,9 @@ struct JoinPlan {
 
   // Otherwise, a stage for each input but the first, which joins it with the result so far.
   std::vector<HashPlan> stages;
+
+  // If more than one, the stages run once for each slice of the keys. The order must then be kAny.
+  size_t slices = 1;
 
   // What a sort of the result may hold, if the strategy does not give the order by itself.
   size_t order_bytes = 0;

@@ -12,11 +12,6 @@
 
 namespace tenon {
 
-// One of `count` partitions, by the high bits of `hash`.
-inline uint32_t PartitionOf(uint64_t hash, size_t count) {
-  return static_cast<uint32_t>((hash >> 32) * count >> 32);
-}
-
 // How many partitions to cut rows into, if a table of them all would take `table_bytes`: enough that each
 // fits in a core's cache, as far as the workers' open blocks fit in a part of `memory_bytes`.
 size_t PartitionCount(uint64_t table_bytes, size_t memory_bytes, const Settings& settings);

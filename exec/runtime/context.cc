@@ -30,6 +30,7 @@ Settings Settings::For(size_t memory_bytes, size_t threads, std::string temp_fol
 void Settings::Tune(std::string_view assignments) {
   constexpr auto kSizes = std::to_array<std::pair<std::string_view, size_t Settings::*>>({
       {"operator_bytes", &Settings::operator_bytes},
+      {"cache_bytes", &Settings::cache_bytes},
       {"max_row_bytes", &Settings::max_row_bytes},
       {"batch_rows", &Settings::batch_rows},
       {"text_block_bytes", &Settings::text_block_bytes},

@@ -57,6 +57,14 @@ class Table {
   // nothing and passes over bad rows.
   virtual SourcePtr Sample(Context& /*context*/, const ScanSpec& /*spec*/) const { return nullptr; }
 
+  // Whether ScanSlices may be called. That divides the rows among `count` sources by a hash of `key`, the
+  // same for every table, and spills next to nothing. The sources must be produced in order.
+  virtual bool sliceable() const { return false; }
+  virtual std::vector<SourcePtr> ScanSlices(Context& /*context*/, const ScanSpec& /*spec*/,
+                                            const KeySpec& /*key*/, size_t /*count*/) const {
+    return {};
+  }
+
   // Set if the rows are kept in key order. Only then may ScanSorted be called; its cursors together hold at
   // most `memory_bytes`.
   virtual const StoredKey* stored_key() const { return nullptr; }

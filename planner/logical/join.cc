@@ -130,6 +130,8 @@ class JoinNode final : public Node {
       if (input.stored != nullptr) {
         input.sorted = lowering.LowerSorted(node, key, columns, choice.plan.input_bytes);
         input.worth_seeking = WorthSeeking(candidates, i);
+      } else if (choice.plan.slices > 1) {
+        input.slices = lowering.LowerSlices(node, input.key, input.columns, choice.plan.slices);
       } else {
         input.source = lowering.Lower(node);
         if (merges)

@@ -16,6 +16,10 @@ namespace {
 constexpr size_t kLeft = JoinShape::kLeft;
 constexpr size_t kRight = JoinShape::kRight;
 
+// Reading a file again costs about a fifth of partitioning it, and a ninth of sorting it.
+constexpr size_t kMostSlicesForOneTable = 5;
+constexpr size_t kMostSlicesForSeveral = 9;
+
 // The rest of the memory goes to the blocks that are being filled.
 bool Fits(std::optional<uint64_t> table_bytes, size_t memory_bytes) {
   return table_bytes && *table_bytes <= memory_bytes / 8 * 7;
@@ -44,6 +48,7 @@ class Chooser {
       PlanMerge();
     } else {
       PlanStages();
+      PlanSlices();
       if (reason.empty()) reason = WhyStages();
     }
     choice_.remarks.insert(choice_.remarks.begin(),
@@ -81,7 +86,36 @@ class Chooser {
       if (!IsStored(side)) sorted_bytes += side.bytes();
       so_far = so_far ? EstimateJoin(options_.kind, so_far, side.size) : side.size;
     }
-    return static_cast<double>(partitioned_bytes) < kSortingOverPartitioning * static_cast<double>(sorted_bytes);
+    return static_cast<double>(partitioned_bytes) <
+           kSortingOverPartitioning * static_cast<double>(sorted_bytes);
+  }
+
+  // How many slices of the keys would each fit, if reading the inputs that often costs less than spilling
+  // them; otherwise 1. The inputs must be files that stay in the page cache, and most of whose columns are
+  // wanted.
+  size_t Slices() const {
+    const size_t most = StagesFit() ? kMostSlicesForOneTable : kMostSlicesForSeveral;
+    uint64_t file_bytes = 0;
+    uint64_t kept_bytes = 0;
+    uint64_t largest_table_bytes = 0;
+    std::optional<StageSide> so_far;
+    for (const StageSide& side : sides_) {
+      std::vector<uint32_t> none;
+      const Scan* const scan = ScanUnder(side.input->node, none);
+      if (scan == nullptr || !side.size || !scan->table()->sliceable()) return 1;
+      file_bytes += scan->table()->estimate().value_or(Estimate()).bytes;
+      kept_bytes += side.bytes();
+      if (so_far)
+        largest_table_bytes =
+            std::max(largest_table_bytes, std::min(so_far->table_bytes(), side.table_bytes()).value_or(0));
+      so_far = {.size = so_far ? EstimateJoin(options_.kind, so_far->size, side.size) : side.size};
+    }
+    // A slice that overflows by a tenth costs less than one more slice.
+    const uint64_t slices =
+        largest_table_bytes * 9 / 10 * (sides_.size() - 1) / std::max<size_t>(memory_bytes_, 1) + 1;
+    const bool pays = slices <= most && kept_bytes >= file_bytes / 4 * 3 &&
+                      file_bytes <= context_.settings().cache_bytes / 2;
+    return pays && options_.order == JoinOrder::kAny ? slices : 1;
   }
 
   // Empty if a hash table is better.
@@ -89,7 +123,8 @@ class Chooser {
     if (std::ranges::all_of(sides_, [&](const StageSide& side) { return IsStored(side); }))
       return "every input is stored in key order";
     if (options_.order == JoinOrder::kByKey) return "the output is wanted in key order";
-    if (sides_.size() - 1 > MostStages() || !(StagesFit() || StagesCostLessThanSorting())) return "it joins this many large inputs in one pass";
+    if (sides_.size() - 1 > MostStages() || !(StagesFit() || StagesCostLessThanSorting() || Slices() > 1))
+      return "it joins this many large inputs in one pass";
     uint64_t stored_bytes = 0;
     StageSide others{.size = Estimate()};
     for (const StageSide& side : sides_) {
@@ -155,6 +190,20 @@ class Chooser {
                         .memory_bytes;
       so_far = {"the result so far", EstimateJoin(options_.kind, so_far.size, sides_[i].size)};
     }
+  }
+
+  void PlanSlices() {
+    JoinPlan& plan = choice_.plan;
+    // Hot keys spare one stage most of its spilling, but not a chain of them.
+    const bool may_slice =
+        plan.strategy == JoinStrategy::kHash || (options_.strategy == JoinStrategy::kAuto && !StagesFit());
+    if (!may_slice || (plan.slices = Slices()) == 1) return;
+    plan.strategy = JoinStrategy::kHash;
+    for (HashPlan& stage : plan.stages)
+      stage = {stage.build_side, stage.table_bytes.value_or(0) / plan.slices, stage.memory_bytes};
+    choice_.spill_bytes = 0;
+    choice_.remarks = {fmt::format(
+        "the keys are joined in {} slices that fit in memory, and the files are read for each", plan.slices)};
   }
 
   HashPlan PlanStage(const std::array<StageSide, 2>& sides, size_t memory_bytes) {

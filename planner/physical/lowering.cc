@@ -65,6 +65,16 @@ SortedInputPtr Lowering::LowerSorted(const NodePtr& node, const KeySpec& key,
   return scan.table()->ScanSorted(context_, spec, memory_bytes);
 }
 
+std::vector<SourcePtr> Lowering::LowerSlices(const NodePtr& node, KeySpec& key,
+                                             std::vector<uint32_t>& columns, size_t count) {
+  std::vector<uint32_t> scanned = FirstColumns(node->schema().size());
+  const Scan& scan = *ScanUnder(node, scanned);
+  for (KeyPart& part : key) part.column = scanned[part.column];
+  for (uint32_t& column : columns) column = scanned[column];
+  Announce(scan);
+  return scan.table()->ScanSlices(context_, scan.spec(), key, count);
+}
+
 void Lowering::ExpectSpill(uint64_t bytes, size_t memory_bytes) {
   if (bytes > memory_bytes) context_.progress().spill_expected += bytes;
 }

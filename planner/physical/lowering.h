@@ -27,6 +27,11 @@ class Lowering {
   SortedInputPtr LowerSorted(const NodePtr& node, const KeySpec& key, const std::vector<uint32_t>& columns,
                              size_t memory_bytes);
 
+  // The slices of `node`, which must be those of a sliceable table. `key` and `columns` are renumbered to
+  // match.
+  std::vector<SourcePtr> LowerSlices(const NodePtr& node, KeySpec& key, std::vector<uint32_t>& columns,
+                                     size_t count);
+
   // Tells the progress bar that an operator with `memory_bytes` is to hold about `bytes`.
   void ExpectSpill(uint64_t bytes, size_t memory_bytes);
 

@@ -21,6 +21,11 @@ uint64_t HashKey(std::string_view key, uint64_t seed);
 // hashes[i] = HashKey(keys[i], seed), with no call per key.
 void HashKeys(std::span<const std::string_view> keys, uint64_t seed, uint64_t* hashes);
 
+// One of `count` partitions, by the high bits of `hash`.
+inline uint32_t PartitionOf(uint64_t hash, size_t count) {
+  return static_cast<uint32_t>((hash >> 32) * count >> 32);
+}
+
 // HashBytes, at the speed of the processor's widest vectors: for blocks of many KiB.
 uint64_t Checksum(std::string_view block);
 

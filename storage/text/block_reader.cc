@@ -125,7 +125,7 @@ void BlockReader::Join(TextBlock& block, ScanState guess, FunctionRef<void(size_
       begin = NextRowStart(text, first_end);
     }
     const size_t end = NextRowStart(text, last_end);
-    block.rows[1] = {text, &index, begin, end, line};
+    block.rows[1] = {text, &index, begin, end, line, block.offset_};
     begin = end;
     cut_row_line_ = line_ - CountLineEnds(text.substr(end));
   }
@@ -143,7 +143,8 @@ void BlockReader::CloseSeam(TextBlock& block, std::string_view head, FunctionRef
   cut_row_.Append(head);
   std::swap(cut_row_, block.seam_);
   const std::string_view seam = block.seam_.text();
-  block.rows[0] = {seam, &block.seam_index_, 0, seam.size(), cut_row_line_};
+  block.rows[0] = {seam,        &block.seam_index_, 0,
+                   seam.size(), cut_row_line_,      block.offset_ + head.size() - seam.size()};
 }
 
 }  // namespace tenon

@@ -28,7 +28,8 @@ struct TextRows {
   const TextIndex* index = nullptr;
   size_t begin = 0;
   size_t end = 0;
-  uint64_t line = 0;  // at `begin`
+  uint64_t line = 0;    // at `begin`
+  uint64_t offset = 0;  // of `text` in its file, if that is read as it lies
 };
 
 // Where a row lies in its text, without its line end.
@@ -51,6 +52,9 @@ class RowParser {
 
   // The next rows, or none at the end. They last until the next call, and no longer than the text.
   Batch Next();
+
+  // Starts with those of the last batch's rows. Each would be parsed alike by itself.
+  std::span<const RowExtent> extents() const { return extents_; }
 
   // Since the last call.
   uint64_t TakeBlankRows() { return std::exchange(blank_rows_, 0); }

@@ -5,7 +5,8 @@ import json
 import pytest
 
 HOT_ROWS = 800_000  # of 100 bytes: more than the whole limit
-STRATEGIES = ["auto", "merge", "hash", "skewed"]
+# With no page cache to speak of, a hash join spills what it would otherwise read again.
+STRATEGIES = ["auto", "merge", "hash", "hash --tune cache_bytes=1", "skewed"]
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +40,7 @@ def join_within_limit(tenon, files, left, right, *flags):
     ],
 )
 def test_a_key_or_a_row_of_any_size(tenon, files, strategy, left, right, flags, rows):
-    assert join_within_limit(tenon, files, left, right, "--using", strategy, *flags)["rows_written"] == rows
+    assert join_within_limit(tenon, files, left, right, "--using", *strategy.split(), *flags)["rows_written"] == rows
 
 
 @pytest.mark.parametrize("strategy", ["hash", "merge"])

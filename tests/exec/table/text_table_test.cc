@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "exec/table/write_text.h"
 #include "storage/base/error.h"
@@ -132,6 +133,55 @@ TEST(TextTable, ReadsTheSameRowsWhereverBlocksAreCut) {
     ASSERT_TRUE(test::Collect(*table->Scan(context, spec)) == expected) << "seed " << seed;
     ASSERT_EQ(rejected_lines, document.ragged_lines) << "seed " << seed;
   }
+}
+
+TEST(TextTable, SlicesDivideTheRowsByKeyAndKeepTheirOrder) {
+  const test::ScratchFolder folder;
+  for (uint64_t seed = 0; seed < 300; ++seed) {
+    SCOPED_TRACE(seed);
+    std::mt19937_64 random(seed);
+    Context context(test::RandomSettings(random));
+    const auto fields = static_cast<uint32_t>(Between(random, 1, 5));
+    const Document document = RandomDocument(random, fields, true);
+    TextInput input = InputOf(folder.Write("t", document.text), fields, true);
+    std::vector<uint64_t> rejected_lines;
+    input.reject = [&](const RejectedRow& row) { rejected_lines.push_back(row.line); };
+    ScanSpec spec;
+    for (uint32_t column = 0; column < fields; ++column) spec.columns.push_back({column});
+    const auto key = static_cast<uint32_t>(random() % fields);
+    const TablePtr table = MakeTextTable(std::move(input));
+    ASSERT_TRUE(table->sliceable());
+
+    std::map<test::Cell, test::Rows> expected;
+    for (const test::Row& row : document.rows) expected[row[key]].push_back(row);
+    for (const SourcePtr& slice : table->ScanSlices(context, spec, {{key}}, Between(random, 2, 9))) {
+      std::map<test::Cell, test::Rows> found;
+      for (const test::Row& row : test::Collect(*slice)) found[row[key]].push_back(row);
+      for (const auto& [cell, rows] : found) {
+        ASSERT_TRUE(rows == expected[cell]);
+        expected.erase(cell);
+      }
+    }
+    ASSERT_TRUE(expected.empty());
+    ASSERT_EQ(rejected_lines, document.ragged_lines);
+  }
+}
+
+TEST(TextTable, BetweenSlicesAFileMayGrowButNotChange) {
+  const test::ScratchFolder folder;
+  std::string text;
+  for (int row = 0; row < 100; ++row) text += std::to_string(row) + "\n";
+  const auto rows_read = [&](const std::string& later) {
+    Context context(test::RoomySettings());
+    const TablePtr table = MakeTextTable(InputOf(folder.Write("t", text), 1, true));
+    const std::vector<SourcePtr> slices = table->ScanSlices(context, {{{0}}}, {{0}}, 2);
+    const size_t first = test::Collect(*slices[0]).size();
+    folder.Write("t", later);
+    return first + test::Collect(*slices[1]).size();
+  };
+  EXPECT_EQ(rows_read(text + "100\n"), 100);
+  EXPECT_THROW(rows_read("x" + text.substr(1)), Error);
+  EXPECT_THROW(rows_read(text.substr(0, 50)), Error);
 }
 
 TEST(TextTable, ReadyTextIsWhatTheWriterWouldPrint) {

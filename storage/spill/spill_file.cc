@@ -131,8 +131,6 @@ void SpillFile::ReadInto(const BlockRef& block, char* into) const {
   area_.read_bytes_ += block.bytes;
 }
 
-void SpillFile::Prefetch(const BlockRef& block) const {
-  file_->Prefetch(block.offset, block.stored_bytes);
-}
+void SpillFile::Prefetch(const BlockRef& block) const { file_->Prefetch(block.offset, block.stored_bytes); }
 
 }  // namespace tenon

@@ -46,3 +46,4 @@ foreach(script ${end_to_end})
   set_property(TEST ${name} PROPERTY ENVIRONMENT TENON=$<TARGET_FILE:tenon> TENON_SANITIZE=${TENON_SANITIZE}
                LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.txt:print_suppressions=0)
 endforeach()
+set_tests_properties(e2e/store_faults PROPERTIES COST 100)  # the longest starts first

@@ -18,17 +18,17 @@ from bench.jobs.workloads import FILES, LOOKUP, SKEW, STORED, TEXT, THREE, Limit
 class Case:
     label: str
     limits: Limits
-    strategy: str = "auto"
+    flags: str = ""
     cold: bool = False  # its input comes from the disk
 
 
 def time_joins(tables: Tables, cases: list[Case], runs: int) -> dict[str, Result]:
-    """The cases take turns, so that a change in the machine's speed falls on all alike."""
+    """A case's runs follow one another, since what a run leaves in the kernel speeds or slows the next."""
     tables.generate()
     costs: dict[str, list[Cost]] = {case.label: [] for case in cases}
     notes = {}
-    for case in cases * runs:
-        script = f"{TENON.ways(tables.workload, case.limits)[0].script} --using {case.strategy} --stats tmp/stats.json"
+    for case in (case for case in cases for _ in range(runs)):
+        script = f"{TENON.ways(tables.workload, case.limits)[0].script} {case.flags} --stats tmp/stats.json"
         if case.cold:
             tables.evict()
         costs[case.label].append(run(script, tables.tidy()))
@@ -48,7 +48,9 @@ def memory(conditions: Conditions, results: Results) -> None:
 def strategies(conditions: Conditions, results: Results) -> None:
     for workload in (FILES, LOOKUP, SKEW, THREE, TEXT):
         names = ["auto", "merge", "hash", "skewed"] + (["replicated"] if workload is LOOKUP else [])
-        cases = [Case(f"{workload.name} --using {name}", conditions.limits, name) for name in names]
+        cases = [Case(f"{workload.name} --using {name}", conditions.limits, f"--using {name}") for name in names]
+        if workload is FILES:
+            cases.append(Case("files --using hash, unsliced", conditions.limits, "--using hash --tune cache_bytes=1"))
         tables = Tables(conditions.root, conditions.scale, workload)
         for label, result in time_joins(tables, cases, conditions.runs).items():
             results.add("strategies", label, result)

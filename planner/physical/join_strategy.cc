@@ -195,10 +195,11 @@ class Chooser {
   void PlanSlices() {
     JoinPlan& plan = choice_.plan;
     // Hot keys spare one stage most of its spilling, but not a chain of them.
-    const bool may_slice =
-        plan.strategy == JoinStrategy::kHash || (options_.strategy == JoinStrategy::kAuto && !StagesFit());
-    if (!may_slice || (plan.slices = Slices()) == 1) return;
-    plan.strategy = JoinStrategy::kHash;
+    const HashPlan& first = plan.stages.front();
+    const bool has_hot_keys = !first.hot_probe_keys.empty() || !first.heavy_build_keys.empty();
+    if (plan.strategy == JoinStrategy::kReplicated || (has_hot_keys && StagesFit())) return;
+    if (plan.slices = Slices(); plan.slices == 1) return;
+    if (options_.strategy == JoinStrategy::kAuto) plan.strategy = JoinStrategy::kHash;
     for (HashPlan& stage : plan.stages)
       stage = {stage.build_side, stage.table_bytes.value_or(0) / plan.slices, stage.memory_bytes};
     choice_.spill_bytes = 0;

@@ -3,67 +3,59 @@
 import json
 import shlex
 import shutil
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from bench.jobs.comparison import Conditions, median_result
 from bench.jobs.engines import TENON
-from bench.jobs.process import Cost, output_of, rows_of, run
+from bench.jobs.process import output_of, rows_of, run
 from bench.jobs.results import Result, Results
 from bench.jobs.tables import Tables
 from bench.jobs.workloads import FILES, LOOKUP, SKEW, STORED, TEXT, THREE, Limits
 
 
-@dataclass(frozen=True)
-class Case:
-    label: str
-    limits: Limits
-    flags: str = ""
-    cold: bool = False  # its input comes from the disk
-
-
-def time_joins(tables: Tables, cases: list[Case], runs: int) -> dict[str, Result]:
-    """A case's runs follow one another, since what a run leaves in the kernel speeds or slows the next."""
+def time_join(tables: Tables, limits: Limits, runs: int, flags: str = "", cold: bool = False) -> Result:
+    """The runs follow one another, since what a run leaves in the kernel speeds or slows the next."""
     tables.generate()
-    costs: dict[str, list[Cost]] = {case.label: [] for case in cases}
-    notes = {}
-    for case in (case for case in cases for _ in range(runs)):
-        script = f"{TENON.ways(tables.workload, case.limits)[0].script} {case.flags} --stats tmp/stats.json"
-        if case.cold:
+    script = f"{TENON.ways(tables.workload, limits)[0].script} {flags} --stats tmp/stats.json"
+    costs = []
+    for _ in range(runs):
+        if cold:
             tables.evict()
-        costs[case.label].append(run(script, tables.tidy()))
-        stats = json.loads((tables.folder / "tmp/stats.json").read_text())
-        if case.label not in notes:
-            tables.check_count(stats["rows_written"])
-        notes[case.label] = f"{stats['strategy']}, {stats['spilled_bytes'] / 2**20:,.0f} MiB spilled"
-    return {label: median_result(costs[label], note, tables.input_rows) for label, note in notes.items()}
+        costs.append(run(script, tables.tidy()))
+    stats = json.loads((tables.folder / "tmp/stats.json").read_text())
+    tables.check_count(stats["rows_written"])
+    note = f"{stats['strategy']}, {stats['spilled_bytes'] / 2**20:,.0f} MiB spilled"
+    return median_result(costs, note, tables.input_rows)
 
 
 def memory(conditions: Conditions, results: Results) -> None:
-    cases = [Case(f"--memory {mib}M", replace(conditions.limits, memory_mib=mib)) for mib in (64, 256, 1024, 8192)]
-    for label, result in time_joins(Tables(conditions.root, conditions.scale, FILES), cases, conditions.runs).items():
-        results.add("memory", label, result)
+    tables = Tables(conditions.root, conditions.scale, FILES)
+    for mib in (64, 256, 1024, 8192):
+        limits = replace(conditions.limits, memory_mib=mib)
+        results.add("memory", f"--memory {mib}M", time_join(tables, limits, conditions.runs))
 
 
 def strategies(conditions: Conditions, results: Results) -> None:
     for workload in (FILES, LOOKUP, SKEW, THREE, TEXT):
         names = ["auto", "merge", "hash", "skewed"] + (["replicated"] if workload is LOOKUP else [])
-        cases = [Case(f"{workload.name} --using {name}", conditions.limits, f"--using {name}") for name in names]
+        cases = {name: f"--using {name}" for name in names}
         if workload is FILES:
-            cases.append(Case("files --using hash, unsliced", conditions.limits, "--using hash --tune cache_bytes=1"))
+            cases["hash, unsliced"] = "--using hash --tune cache_bytes=1"
         tables = Tables(conditions.root, conditions.scale, workload)
-        for label, result in time_joins(tables, cases, conditions.runs).items():
-            results.add("strategies", label, result)
+        for name, flags in cases.items():
+            result = time_join(tables, conditions.limits, conditions.runs, flags)
+            results.add("strategies", f"{workload.name} --using {name}", result)
 
 
 def size(conditions: Conditions, results: Results) -> None:
     """The largest input cannot stay in the page cache, so none starts there."""
     for times in (1, 3, 10):
         tables = Tables(conditions.root / "large", conditions.scale * times, FILES)
-        case = Case(f"--scale {conditions.scale * times:g}", conditions.limits, cold=True)
         try:
             tables.require_disk(2.1)
-            results.add("size", case.label, time_joins(tables, [case], conditions.runs)[case.label])
+            result = time_join(tables, conditions.limits, conditions.runs, cold=True)
+            results.add("size", f"--scale {conditions.scale * times:g}", result)
         finally:
             shutil.rmtree(tables.folder)
 

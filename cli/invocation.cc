@@ -70,11 +70,11 @@ std::string FolderFrom(const Arguments& arguments, std::string_view flag, const 
 Settings SettingsFrom(const Arguments& arguments) {
   const auto memory = arguments.Text("--memory");
   const auto threads = arguments.Count("--threads", 1, 4096);
+  const uint64_t allowed_bytes = AllowedMemoryBytes();
   Settings settings = Settings::For(
-      memory ? ParseMemoryLimit(*memory) : std::max(AllowedMemoryBytes() / 2, Settings::kLeastMemoryBytes),
+      memory ? ParseMemoryLimit(*memory) : std::max(allowed_bytes / 2, Settings::kLeastMemoryBytes),
       threads ? *threads : AllowedCores(), FolderFrom(arguments, "--temp-dir", "TMPDIR", "/var/tmp"));
-  settings.cache_bytes =
-      std::max<uint64_t>(AllowedMemoryBytes(), settings.memory_bytes) - settings.memory_bytes;
+  settings.cache_bytes = std::max<uint64_t>(allowed_bytes, settings.memory_bytes) - settings.memory_bytes;
   // Better now than at the first spill, which may be an hour away.
   if (arguments.Has("--temp-dir")) File::Anonymous(settings.temp_folder);
   for (const std::string& assignments : arguments.Values("--tune")) settings.Tune(assignments);

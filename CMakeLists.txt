@@ -30,7 +30,7 @@ endfunction()
 
 tenon_layer(storage
   PUBLIC fmt::fmt Threads::Threads Boost::headers
-  PRIVATE RocksDB::rocksdb-shared zstd::libzstd_shared ZLIB::ZLIB BZip2::BZip2 LibLZMA::LibLZMA
+  PRIVATE rocksdb_static zstd::libzstd_shared ZLIB::ZLIB BZip2::BZip2 LibLZMA::LibLZMA
           PkgConfig::isal PkgConfig::xxhash PkgConfig::utf8proc simdjson::simdjson nlohmann_json::nlohmann_json cctz)
 tenon_layer(exec
   PUBLIC tenon_storage
@@ -41,7 +41,12 @@ tenon_layer(cli
   PUBLIC tenon_planner tenon_datasets
   PRIVATE CLI11::CLI11 PkgConfig::libedit nlohmann_json::nlohmann_json)
 
+include(cmake/Modules.cmake)
+
 add_executable(tenon cli/main.cc)
+tenon_loads_modules(tenon)
+set_target_properties(tenon PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin)
+file(CREATE_LINK bin/tenon ${PROJECT_BINARY_DIR}/tenon SYMBOLIC)
 # Linked whole, because nothing refers to a command: each registers itself.
 target_link_libraries(tenon PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,tenon_cli>)
 set_source_files_properties(cli/flags/command_help.cc PROPERTIES COMPILE_DEFINITIONS TENON_VERSION="${PROJECT_VERSION}")

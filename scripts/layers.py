@@ -11,11 +11,13 @@ from pathlib import Path
 FOLDERS = """
     storage/base storage/data storage/spill storage/key storage/text storage/fs
     storage/formats storage/formats/csv storage/formats/lines storage/formats/json storage/formats/bin
-    storage/formats/table storage/formats/format.cc
+    storage/formats/table storage/formats/columnar storage/formats/xlsx storage/formats/format.cc
     storage/store/chunk storage/store
-    exec/runtime exec/sort exec/expr exec/scan exec/sink
-    exec/relational exec/functions exec/aggregate exec/join exec/diff
-    planner/logical planner/optimizer planner/physical planner/job planner/command planner/pig planner/query
+    modules/archive modules/columnar modules/remote
+    exec/runtime exec/sort exec/expr exec/scan exec/sink exec/exchange
+    exec/relational exec/functions exec/aggregate exec/join exec/diff exec/external
+    planner/logical planner/optimizer planner/physical planner/cluster planner/job
+    planner/command planner/pig planner/query
     datasets
     cli/flags cli/terminal cli/commands cli
     bench tests
@@ -26,6 +28,11 @@ CONFINED = {
     "rocksdb/": ["storage/store/*", "tests/storage/store/*"],
     "boost/asio": ["exec/runtime/*.cc"],
     "isa-l/": ["storage/fs/gzip.cc"],
+    "arrow/": ["modules/columnar/*", "modules/remote/*"],
+    "parquet/": ["modules/columnar/*"],
+    "curl/": ["modules/remote/*"],
+    "archive.h": ["modules/archive/*"],
+    "modules/": ["modules/*", "tests/*"],
     "CLI/": ["cli/flags/command_line.cc"],
 }
 

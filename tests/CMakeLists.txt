@@ -34,6 +34,7 @@ foreach(source ${fuzz_sources})
     add_test(NAME fuzz/${name} COMMAND fuzz_${name} ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/${name})
   endif()
   target_link_libraries(fuzz_${name} PRIVATE test_support tenon_planner)
+  tenon_loads_modules(fuzz_${name})
 endforeach()
 
 # End-to-end tests run the real program, which they find in $TENON.

@@ -2,9 +2,8 @@
 
 #include <algorithm>
 #include <memory>
-#include <mutex>
 
-#include "exec/sink/text_writer.h"
+#include "exec/sink/open_writer.h"
 #include "storage/base/error.h"
 #include "storage/formats/format.h"
 #include "storage/fs/output_file.h"
@@ -12,75 +11,6 @@
 
 namespace tenon {
 namespace {
-
-// Holds a header back until the first rows, so that a job that fails early prints nothing like a result.
-class HeadedStream final : public SegmentedStream {
- public:
-  HeadedStream(std::string header, SegmentedStream& out) : header_(std::move(header)), out_(out) {}
-
-  void Write(std::string_view bytes) override {
-    WriteHeader();
-    out_.Write(bytes);
-  }
-
-  std::unique_ptr<SegmentEncoder> NewEncoder() const override { return out_.NewEncoder(); }
-
-  void WriteSegment(const Segment& segment) override {
-    WriteHeader();
-    out_.WriteSegment(segment);
-  }
-
-  void WriteHeader() { out_.Write(std::exchange(header_, {})); }
-
- private:
-  std::string header_;
-  SegmentedStream& out_;
-};
-
-// Drives a format's writer from Open to Finish.
-class OpenWriter {
- public:
-  OpenWriter(Context& context, FormatWriter format, SegmentedStream& out, bool ordered)
-      : warnings_(context.warnings()),
-        format_(std::move(format)),
-        out_(std::move(format_.header), out),
-        ordered_(ordered) {
-    if (format_.rows) text_.emplace(context, std::move(format_.rows), out_, ordered);
-  }
-
-  void Write(Worker& worker, const Batch& batch) {
-    if (text_) return text_->Write(worker, batch);
-    if (ordered_) worker.AwaitTurn();
-    const std::scoped_lock lock(mutex_);
-    format_.serial->Write(batch, out_);
-    rows_ += batch.rows;
-  }
-
-  // Returns the number of rows. The summary calls the output `name`.
-  uint64_t Finish(const std::string& name) {
-    if (text_) {
-      rows_ = text_->Finish();
-    } else {
-      format_.serial->Finish(out_);
-    }
-    if (format_.header_without_rows) out_.WriteHeader();
-    if (format_.report) {
-      format_.report([&](std::string_view event, uint64_t count, std::string_view example) {
-        warnings_.Add(name, event, count, example);
-      });
-    }
-    return rows_;
-  }
-
- private:
-  Warnings& warnings_;
-  FormatWriter format_;
-  HeadedStream out_;
-  bool ordered_;
-  std::optional<TextWriter> text_;
-  std::mutex mutex_;
-  uint64_t rows_ = 0;
-};
 
 class FileSink final : public Sink {
  public:

@@ -5,6 +5,7 @@
 #include "storage/base/error.h"
 #include "storage/base/words.h"
 #include "storage/formats/bin/bin_storage.h"
+#include "storage/formats/columnar/columnar.h"
 #include "storage/formats/csv/csv_reader.h"
 #include "storage/formats/csv/csv_writer.h"
 #include "storage/formats/json/json_reader.h"
@@ -17,6 +18,9 @@ std::span<const Format> Formats() {
   static const std::vector<Format> kFormats = {
       {"csv", {".csv", ".tsv", ".tab"}, "", OpenCsv, MakeCsvWriter, CsvPassThroughDialect},
       {"jsonl", {".jsonl", ".ndjson", ".json"}, "", OpenJsonLines, MakeJsonWriter},
+      ParquetFormat(),
+      ArrowFormat(),
+      OrcFormat(),
       {"binstorage", {}, kBinStorageSignature, OpenBinStorage, MakeBinStorageWriter},
       {.name = "table", .make_writer = MakeTableWriter, .writer_bytes = kTableWriterBytes},
   };

@@ -2,12 +2,14 @@
 
 import os
 import subprocess
+import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
 PROGRAM = os.path.abspath(os.environ["TENON"])
+CONDA = Path(__file__).parents[2] / "build" / "conda"  # where ./dev puts what it fetches from conda-forge
 
 STRATEGIES = ["auto", "merge", "replicated", "hash", "skewed"]
 
@@ -59,6 +61,33 @@ class Tenon:
         command = ["/usr/bin/time", "-f", "%M", "-o", report, PROGRAM, *map(str, arguments)]
         subprocess.run(command, cwd=self.folder, stdout=subprocess.DEVNULL, timeout=300, check=True)
         return int(report.read_text()) / 1024
+
+
+def cannot_run(reason):
+    """Skips a test for want of something that only conda-forge has. CI has it all, so there the test fails."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def needs_module(name):
+    """Call it in a test or a fixture that needs a module which a build without Arrow leaves out."""
+    if not (Path(PROGRAM).resolve().parents[1] / "lib" / "tenon" / f"{name}.so").exists():
+        cannot_run(f"tenon was built without its {name} module")
+
+
+@pytest.fixture
+def peer_python(tmp_path):
+    """Runs source in the test's folder, in a Python with pyarrow, Polars, pandas, DuckDB and openpyxl."""
+    python = CONDA / "python" / "bin" / "python"
+    if not python.exists():
+        cannot_run("./dev test fetches pyarrow and its peers only where micromamba, mamba or conda is installed")
+
+    def run(source):
+        command = [python, "-c", textwrap.dedent(source)]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300, check=False)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return run
 
 
 @pytest.fixture(scope="session")

@@ -1,0 +1,72 @@
+# The modules of storage/base/module.h, and the private folder that holds them:
+#
+#   bin/tenon
+#   lib/tenon/NAME.so       a module, from modules/NAME
+#   lib/tenon/libstdc++...  the C++ runtime that Arrow needs, which is newer than Debian's
+#   lib/tenon/arrow/        Arrow, and the libraries that it needs
+#
+# A build has the same layout as an installation, and every path in it is relative, so either can be moved.
+
+set(TENON_ARROW_PREFIX ${PROJECT_SOURCE_DIR}/build/conda/arrow CACHE PATH
+    "A conda environment with libarrow and libparquet; without one, the modules that need them are left out")
+set(TENON_PRIVATE_FOLDER ${PROJECT_BINARY_DIR}/lib/tenon)
+add_custom_target(modules)
+
+function(tenon_module name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS modules/${name}/*.cc)
+  if(NOT sources)
+    return()
+  endif()
+  add_library(module_${name} MODULE ${sources})
+  target_include_directories(module_${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_compile_options(module_${name} PRIVATE -fno-semantic-interposition)
+  target_link_libraries(module_${name} PRIVATE fmt::fmt Boost::headers ${ARGN})
+  set_target_properties(module_${name} PROPERTIES
+    PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${TENON_PRIVATE_FOLDER} VISIBILITY_INLINES_HIDDEN ON
+    BUILD_WITH_INSTALL_RPATH ON UNITY_BUILD_BATCH_SIZE 0)
+  add_dependencies(modules module_${name})
+endfunction()
+
+function(tenon_arrow_module name)
+  tenon_module(${name} arrow_headers ${ARGN})
+  if(TARGET module_${name})
+    set_target_properties(module_${name} PROPERTIES INSTALL_RPATH $ORIGIN/arrow)
+  endif()
+endfunction()
+
+# Lets a program load modules, which call back into its copy of storage/.
+function(tenon_loads_modules program)
+  target_link_libraries(${program} PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,tenon_storage>)
+  target_link_options(${program} PRIVATE LINKER:--dynamic-list=${PROJECT_SOURCE_DIR}/cmake/exported.list)
+  set_target_properties(${program} PROPERTIES
+    LINK_LIBRARY_OVERRIDE "WHOLE_ARCHIVE,tenon_storage" BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN/../lib/tenon)
+  add_dependencies(${program} modules)
+endfunction()
+
+tenon_module(archive PkgConfig::libarchive PkgConfig::expat PkgConfig::xlsxwriter)
+
+if(NOT EXISTS ${TENON_ARROW_PREFIX}/lib/libparquet.so)
+  message(STATUS "No Apache Arrow in ${TENON_ARROW_PREFIX}: leaving out Parquet, Arrow IPC, ORC and remote files")
+  return()
+endif()
+
+# The environment's other headers, such as its zstd.h, must not hide Debian's.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/arrow-include)
+foreach(folder arrow parquet curl)
+  file(CREATE_LINK ${TENON_ARROW_PREFIX}/include/${folder} ${PROJECT_BINARY_DIR}/arrow-include/${folder} SYMBOLIC)
+endforeach()
+add_library(arrow_headers INTERFACE)
+target_include_directories(arrow_headers SYSTEM INTERFACE ${PROJECT_BINARY_DIR}/arrow-include)
+
+set(arrow ${TENON_ARROW_PREFIX}/lib/libarrow.so)
+set(parquet ${TENON_ARROW_PREFIX}/lib/libparquet.so)
+tenon_arrow_module(columnar ${parquet} ${arrow} simdjson::simdjson)
+tenon_arrow_module(remote ${arrow} ${TENON_ARROW_PREFIX}/lib/libcurl.so nlohmann_json::nlohmann_json)
+
+add_custom_command(OUTPUT arrow-bundled.stamp
+  COMMAND ${CMAKE_COMMAND} -DLIBRARY=${parquet} -DINTO=${TENON_PRIVATE_FOLDER} -P ${PROJECT_SOURCE_DIR}/cmake/BundleArrow.cmake
+  COMMAND ${CMAKE_COMMAND} -E touch arrow-bundled.stamp
+  DEPENDS ${TENON_ARROW_PREFIX}/conda-meta/history cmake/BundleArrow.cmake
+  COMMENT "Bundling Arrow's libraries")
+add_custom_target(arrow_bundle DEPENDS arrow-bundled.stamp)
+add_dependencies(modules arrow_bundle)

@@ -77,8 +77,8 @@ class FormatTable final : public FileTable {
 
   size_t BufferBytes(const Settings& settings) const override {
     if (!planned_decompressor_bytes_) {
-      planned_decompressor_bytes_ = std::max(files_->decompressor_bytes(),
-                                             DecompressorBytes(files_->listing(), settings.max_row_bytes));
+      files_->MeasureDecompressors();
+      planned_decompressor_bytes_ = files_->decompressor_bytes();
     }
     return files_->listing().MemoryBytes() +
            Streams(settings) * (*planned_decompressor_bytes_ + reader_->BufferBytes(settings.threads));
@@ -193,8 +193,9 @@ Listing ListFiles(const FileTableSpec& spec, const WarningCallback& warn) {
 }
 
 // `request` comes with what the job contributes, and is completed from `spec`.
-std::shared_ptr<const FileTable> Open(const FileTableSpec& spec, ReadRequest request, RejectCallback reject) {
-  auto files = std::make_shared<FileList>(ListFiles(spec, request.warn), request.max_row_bytes);
+std::shared_ptr<const FileTable> Open(const FileTableSpec& spec, ReadRequest request, SpillArea& spill,
+                                      RejectCallback reject) {
+  auto files = std::make_shared<FileList>(ListFiles(spec, request.warn), request.max_row_bytes, spill);
   request.name = spec.name;
   request.files = files;
   request.options = spec.options;
@@ -214,8 +215,15 @@ std::shared_ptr<const FileTable> Open(const FileTableSpec& spec, ReadRequest req
 }  // namespace
 
 Schema SchemaOfFiles(const FileTableSpec& spec, size_t max_row_bytes) {
+  return SchemaOfFiles(spec, Settings{.temp_folder = "/var/tmp", .max_row_bytes = max_row_bytes});
+}
+
+Schema SchemaOfFiles(const FileTableSpec& spec, const Settings& settings) {
   if (spec.options.pig_columns) return WithTag(spec, *spec.options.pig_columns);
-  return Open(spec, {.max_row_bytes = max_row_bytes, .warn = [](auto... /*warning*/) {}}, nullptr)->schema();
+  SpillArea spill(settings.temp_folder);
+  return Open(spec, {.max_row_bytes = settings.max_row_bytes, .warn = [](auto... /*warning*/) {}}, spill,
+              nullptr)
+      ->schema();
 }
 
 std::shared_ptr<const FileTable> OpenFileTable(Context& context, const FileTableSpec& spec,
@@ -225,7 +233,7 @@ std::shared_ptr<const FileTable> OpenFileTable(Context& context, const FileTable
               {.max_row_bytes = settings.max_row_bytes,
                .warn = std::bind_front(&Warnings::Add, &context.warnings(), spec.name),
                .zone = TimeZone::NamedOrLocal(settings.time_zone)},
-              std::move(reject));
+              context.spill(), std::move(reject));
 }
 
 }  // namespace tenon

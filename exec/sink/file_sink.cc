@@ -12,6 +12,12 @@
 namespace tenon {
 namespace {
 
+bool IsStream(const std::string& path) {
+  if (path == "-") return true;
+  const std::optional<FileInfo::Kind> kind = FileKindAt(path);
+  return kind == FileInfo::Kind::kPipe || kind == FileInfo::Kind::kDevice;
+}
+
 class FileSink final : public Sink {
  public:
   explicit FileSink(FileSinkSpec spec) : spec_(std::move(spec)), format_(FormatNamed(spec_.format)) {
@@ -45,6 +51,8 @@ class FileSink final : public Sink {
   void Open(Context& context, const SinkInput& input) override {
     Prepare();
     if (folder_) file_.emplace(*folder_, spec_.folder->part);
+    spec_.options.temp_folder = context.spill().folder();
+    spec_.options.streamed = IsStream(spec_.path) || ContentExtension(spec_.path) == ".arrows";
     writer_.emplace(context, format_.make_writer(spec_.options, WithNames(input.schema)), *file_,
                     input.ordered);
   }

@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "exec/runtime/context.h"
 #include "exec/runtime/source.h"
@@ -31,6 +32,9 @@ class Sink {
 
   // The dialect in which the sink takes pass-through columns, if it takes them.
   virtual std::optional<Dialect> pass_through_dialect() const { return std::nullopt; }
+
+  // The columns that it needs as values all the same, each by itself.
+  virtual std::vector<uint32_t> columns_read() const { return {}; }
 
   // Whether the sink needs a share of the budget, as a load does for its sort.
   virtual bool holds_rows() const { return false; }

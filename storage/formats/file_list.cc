@@ -2,7 +2,17 @@
 
 #include <algorithm>
 
+#include "storage/fs/compression.h"
+#include "storage/fs/spilled_file.h"
+
 namespace tenon {
+
+FileList::FileList(Listing listing, size_t max_row_bytes, SpillArea& spill, Opener open)
+    : files_(std::move(listing)),
+      max_row_bytes_(max_row_bytes),
+      spill_(spill),
+      open_(std::move(open)),
+      copies_file_(spill.NewFile()) {}
 
 FileShare FileList::ShareOf(Split split) const {
   uint64_t total = 0;
@@ -24,20 +34,45 @@ FileShare FileList::ShareOf(Split split) const {
 }
 
 std::unique_ptr<PeekableStream> FileList::Open(size_t index) {
-  for (auto& [peeked, stream] : peeked_pipes_) {
-    if (peeked == index && stream) return std::move(stream);
-  }
-  std::unique_ptr<PeekableStream> stream = OpenInputFile(files_[index], max_row_bytes_);
+  if (const auto copy = copies_.find(index); copy != copies_.end())
+    return std::make_unique<PeekableStream>(StreamOf(copy->second));
+  if (auto pipe = peeked_pipes_.extract(index)) return std::move(pipe.mapped());
+  const ListedFile file = files_[index];
+  std::unique_ptr<PeekableStream> stream =
+      Decompressed(open_ ? open_(index) : OpenRawFile(file), file.path, max_row_bytes_);
   stream->Peek(1);  // An archive's header declares the size of its decompressor.
   decompressor_bytes_ = std::max<size_t>(decompressor_bytes_, stream->buffer_bytes());
   return stream;
 }
 
+std::shared_ptr<const RandomAccessFile> FileList::OpenSeekable(size_t index) {
+  if (const auto copy = copies_.find(index); copy != copies_.end()) return copy->second;
+  const std::shared_ptr<PeekableStream> stream = Open(index);
+  if (const auto rest = stream->Rest(); rest && rest->begin == 0) return {stream, rest->file};
+  return copies_[index] = std::make_shared<SpilledFile>(*stream, copies_file_);
+}
+
 std::string FileList::Peek(size_t index, size_t bytes) {
   std::unique_ptr<PeekableStream> stream = Open(index);
   std::string start(stream->Peek(bytes));
-  if (!files_.entries[index].version) peeked_pipes_.emplace_back(index, std::move(stream));
+  if (!files_.entries[index].version) peeked_pipes_.emplace(index, std::move(stream));
   return start;
+}
+
+void FileList::MeasureDecompressors() {
+  std::map<const Compression*, size_t> measured;
+  for (size_t i = 0; i < size(); ++i) {
+    if (!bytes(i)) continue;
+    const Compression* compression = CompressionOfName(path(i));
+    size_t& kept = measured.try_emplace(compression, i).first->second;
+    if (compression != nullptr && bytes(i) > bytes(kept)) kept = i;
+  }
+  for (const auto& [compression, index] : measured) {
+    const std::unique_ptr<PeekableStream> text = Open(index);
+    // An archive that ends this soon never fills the window that it declares.
+    if (!text->Rest()) text->Peek(256 * kKiB);
+    decompressor_bytes_ = std::max<size_t>(decompressor_bytes_, text->buffer_bytes());
+  }
 }
 
 }  // namespace tenon

@@ -2,16 +2,17 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
-#include <utility>
-#include <vector>
 
 #include "storage/formats/scan_spec.h"
 #include "storage/fs/input_file.h"
 #include "storage/fs/listing.h"
 #include "storage/fs/paths.h"
+#include "storage/spill/spill_file.h"
 
 namespace tenon {
 
@@ -32,11 +33,18 @@ struct FileShare {
 // The files of one input, listed once for a job. Readers open them only through this list, and so see each
 // file as it was when it was listed, or get an Error. The list keeps no regular file open.
 //
-// Calls of Open and Peek must not overlap. The other calls are thread-safe.
+// A file may be a member of a zip archive, so its path is for messages and cannot be given to a FileSystem.
+//
+// The calls that are not const must not overlap. The others are thread-safe.
 class FileList {
  public:
-  FileList(Listing listing, size_t max_row_bytes)
-      : files_(std::move(listing)), max_row_bytes_(max_row_bytes) {}
+  // Gives the bytes of a file of the list, as they are stored.
+  using Opener = std::function<std::unique_ptr<InputStream>(size_t index)>;
+
+  // `spill` must outlive the list. Without `open`, the files are those that their file systems hold.
+  FileList(Listing listing, size_t max_row_bytes, SpillArea& spill, Opener open = nullptr);
+
+  SpillArea& spill() const { return spill_; }
 
   const Listing& listing() const { return files_; }
   size_t size() const { return files_.size(); }
@@ -59,8 +67,15 @@ class FileList {
   // Rest() gives random access to them.
   std::unique_ptr<PeekableStream> Open(size_t index);
 
+  // Those contents with random access. A pipe, a compressed file or a member of an archive is first copied to
+  // the spill folder, once, and can from then on be opened any number of times.
+  std::shared_ptr<const RandomAccessFile> OpenSeekable(size_t index);
+
   // The first `bytes` of those contents, or all if they are fewer. A pipe keeps them for Open.
   std::string Peek(size_t index, size_t bytes);
+
+  // Opens the first file, and the largest of each compression that the names show, but no pipe.
+  void MeasureDecompressors();
 
   // The memory of the largest decompressor that Open has made so far.
   size_t decompressor_bytes() const { return decompressor_bytes_; }
@@ -68,8 +83,12 @@ class FileList {
  private:
   Listing files_;
   size_t max_row_bytes_;
+  SpillArea& spill_;
+  Opener open_;
   std::atomic<size_t> decompressor_bytes_ = 0;
-  std::vector<std::pair<size_t, std::unique_ptr<PeekableStream>>> peeked_pipes_;
+  std::map<size_t, std::unique_ptr<PeekableStream>> peeked_pipes_;
+  std::shared_ptr<SpillFile> copies_file_;
+  std::map<size_t, std::shared_ptr<const RandomAccessFile>> copies_;
 };
 
 }  // namespace tenon

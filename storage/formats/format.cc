@@ -49,6 +49,7 @@ const Format& DetectFormat(FileList& files) {
   const std::string start = files.Peek(0, kSignatureRoom);
   for (const Format& format : Formats()) {
     if (!format.signature.empty() && start.starts_with(format.signature)) return format;
+    if (format.recognizes != nullptr && format.recognizes(start)) return format;
   }
   const Format* const named = FormatOfExtension(files.path(0));
   return named != nullptr ? *named : FormatNamed("csv");

@@ -34,6 +34,12 @@ struct Format {
 
   // The most memory that a SerialWriter of this format holds.
   size_t writer_bytes = 0;
+
+  // If it is not 0, a GroupWriter writes the format, in groups of at most this size.
+  size_t group_bytes = 0;
+
+  // Tests a file's first 32 bytes, or all of a shorter one, where a fixed signature cannot tell.
+  bool (*recognizes)(std::string_view start) = nullptr;
 };
 
 std::span<const Format> Formats();
@@ -44,7 +50,8 @@ const Format& FormatNamed(std::string_view name);
 // The format that the extension of `path` stands for, past any .gz or the like. Null if there is none.
 const Format* FormatOfExtension(const std::string& path);
 
-// The format of the first file: by its first bytes, else by its extension, else delimited text.
+// The format of the first file that is not empty: by its first bytes, else by its extension, else delimited
+// text. Throws Error if the file is of a well-known format that tenon cannot read.
 const Format& DetectFormat(FileList& files);
 
 }  // namespace tenon

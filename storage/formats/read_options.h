@@ -56,6 +56,12 @@ struct ReadOptions {
   // What the flags for this input alone start with, such as "--left-".
   std::string flag_prefix = "--";
 
+  // Each folder named `month=1` in a file's path gives its rows a column. The table does that for any format.
+  bool hive = false;
+
+  // Workbooks. This is a sheet's name, or its position from 1. If it is empty, the first with values is read.
+  std::string sheet;
+
   // JSON lines. These keys are columns even if the first rows lack them.
   std::vector<std::string> json_keys;
 

@@ -39,6 +39,12 @@ struct WriteOptions {
   // In delimited text, an apostrophe goes before each value that a spreadsheet would take for a formula.
   bool escape_formulas = false;
 
+  bool byte_order_mark = false;  // Delimited text starts with one.
+
+  // The sink sets these two.
+  std::string temp_folder;  // It is the job's spill folder.
+  bool streamed = false;    // The output is a pipe or a device, or its name asks for a format's stream form.
+
   bool whole_tuples = false;         // Each row arrives as one kTuple column.
   std::optional<Schema> pig_schema;  // This is for JsonStorage, which also names the nested fields.
   bool parentheses = false;          // Each row stands in parentheses, as DUMP shows it.

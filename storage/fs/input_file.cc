@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
 #include <utility>
 
 #include "storage/base/ascii.h"
@@ -19,7 +18,7 @@ using namespace std::string_view_literals;
 
 class FileStream final : public InputStream {
  public:
-  explicit FileStream(std::unique_ptr<RandomAccessFile> file) : file_(std::move(file)) {}
+  explicit FileStream(std::shared_ptr<const RandomAccessFile> file) : file_(std::move(file)) {}
 
   size_t Read(std::span<char> into) override {
     const size_t got = file_->ReadAt(offset_, into);
@@ -31,7 +30,7 @@ class FileStream final : public InputStream {
   uint64_t source_bytes() const override { return offset_; }
 
  private:
-  std::unique_ptr<RandomAccessFile> file_;
+  std::shared_ptr<const RandomAccessFile> file_;
   uint64_t offset_ = 0;
 };
 
@@ -133,40 +132,25 @@ std::optional<InputStream::Extent> PeekableStream::Rest() const {
   return rest;
 }
 
+std::unique_ptr<InputStream> StreamOf(std::shared_ptr<const RandomAccessFile> file) {
+  return std::make_unique<FileStream>(std::move(file));
+}
+
 std::unique_ptr<InputStream> OpenRawFile(const ListedFile& file) {
   FileSystem& system = FileSystemFor(file.path);
   if (!file.version) return system.OpenStream(file.path);
-  return std::make_unique<FileStream>(system.OpenVersion(file.path, *file.version));
+  return StreamOf(system.OpenVersion(file.path, *file.version));
 }
 
-std::unique_ptr<PeekableStream> OpenInputFile(const ListedFile& file, size_t max_row_bytes) {
+std::unique_ptr<PeekableStream> Decompressed(std::unique_ptr<InputStream> raw, const std::string& path,
+                                             size_t max_row_bytes) {
   constexpr size_t kUsualWindowBytes = 10 * kMiB;  // This is enough for xz -6 and zstd -19.
 
-  const std::string& path = file.path;
-  auto bytes = std::make_unique<PeekableStream>(OpenRawFile(file));
+  auto bytes = std::make_unique<PeekableStream>(std::move(raw));
   const Compression* compression = CompressionOfFile(path, bytes->Peek(kSignatureBytes));
   if (compression == nullptr) return bytes;
   return std::make_unique<PeekableStream>(Decompress(std::move(bytes), *compression, InputName(path),
                                                      std::max(2 * max_row_bytes, kUsualWindowBytes)));
-}
-
-size_t DecompressorBytes(const Listing& files, size_t max_row_bytes) {
-  std::map<const Compression*, ListedFile> measured;
-  for (size_t i = 0; i < files.size(); ++i) {
-    const ListedFile file = files[i];
-    if (!file.version) continue;
-    const Compression* compression = CompressionOfName(file.path);
-    ListedFile& kept = measured.try_emplace(compression, file).first->second;
-    if (compression != nullptr && file.version->bytes > kept.version->bytes) kept = file;
-  }
-  size_t bytes = 0;
-  for (const auto& [compression, file] : measured) {
-    const std::unique_ptr<PeekableStream> text = OpenInputFile(file, max_row_bytes);
-    // An archive that ends this soon never fills the window that it declares.
-    if (!text->Rest()) text->Peek(256 * kKiB);
-    bytes = std::max(bytes, text->buffer_bytes());
-  }
-  return bytes;
 }
 
 std::optional<std::string> ReadSmallFile(const std::string& path, size_t max_bytes) {

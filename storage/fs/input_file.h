@@ -34,17 +34,16 @@ class PeekableStream final : public InputStream {
   bool ended_ = false;  // A terminal would wait if it were asked again.
 };
 
+// All of `file`, from its start.
+std::unique_ptr<InputStream> StreamOf(std::shared_ptr<const RandomAccessFile> file);
+
 // The bytes of `file` as they are stored. Reading gives the listed version or throws Error.
 std::unique_ptr<InputStream> OpenRawFile(const ListedFile& file);
 
-// The same bytes, decompressed if they are an archive. The decoder holds at most twice `max_row_bytes`, or
-// what the compressors' default settings need if that is more.
-std::unique_ptr<PeekableStream> OpenInputFile(const ListedFile& file, size_t max_row_bytes);
-
-// The memory that OpenInputFile's stream needs for one of `files`. It measures the first file, and the
-// largest of each compression that the names show. It opens no pipe: ask a pipe's open stream for its
-// buffer_bytes.
-size_t DecompressorBytes(const Listing& files, size_t max_row_bytes);
+// `raw`, the bytes of the file at `path`, decompressed if they are compressed. The decoder holds at most
+// twice `max_row_bytes`, or what the compressors' default settings need if that is more.
+std::unique_ptr<PeekableStream> Decompressed(std::unique_ptr<InputStream> raw, const std::string& path,
+                                             size_t max_row_bytes);
 
 // All the bytes of a small file, such as a script. Returns nothing if it has more than `max_bytes`.
 std::optional<std::string> ReadSmallFile(const std::string& path, size_t max_bytes);

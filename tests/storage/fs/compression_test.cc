@@ -7,6 +7,7 @@
 #include <string>
 
 #include "storage/base/error.h"
+#include "storage/formats/file_list.h"
 #include "storage/fs/compressor.h"
 #include "storage/fs/input_file.h"
 #include "storage/fs/output_file.h"
@@ -36,11 +37,14 @@ TEST(Compression, HoldsNoMoreThanItDeclares) {
     EXPECT_LE(AllocatedBytes(), before + OutputFile::BufferBytes(path)) << extension;
     out.Commit();
 
-    Listing files;
-    files.AddMatches(path, GlobRule::kShell);
-    const size_t declared = DecompressorBytes(files, kMiB);
+    Listing listing;
+    listing.AddMatches(path, GlobRule::kShell);
+    SpillArea spill(folder.path());
+    FileList files(std::move(listing), kMiB, spill);
+    files.MeasureDecompressors();
+    const size_t declared = files.decompressor_bytes();
     before = AllocatedBytes();
-    const auto in = OpenInputFile(files[0], kMiB);
+    const auto in = files.Open(0);
     for (size_t got = 0; got < back.size();) got += in->Read(std::span(back).subspan(got));
     EXPECT_LE(AllocatedBytes(), before + declared + kBookkeepingBytes) << extension;
     EXPECT_TRUE(text.starts_with(back)) << extension;

@@ -35,6 +35,10 @@ struct Settings {
   // Context sets it from the clock.
   int64_t start_millis = 0;
 
+  uint32_t task = 0;  // This is the job's number, if it is one task of a cluster.
+  uint64_t random_seed =
+      0;  // If not 0, RANDOM draws from it, so that a task that runs again gives the same rows.
+
   // What is left for operators that hold rows, after the program itself, each worker's buffers and room for
   // a few of the largest rows. An ordered output takes its `reorder_bytes` from this.
   size_t operator_bytes = 0;

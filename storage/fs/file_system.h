@@ -38,6 +38,11 @@ struct FileVersion {
   bool operator==(const FileVersion&) const = default;
 };
 
+struct ByteRange {
+  uint64_t offset = 0;
+  uint64_t bytes = 0;
+};
+
 // One version of a file. Thread-safe.
 class RandomAccessFile {
  public:
@@ -52,6 +57,13 @@ class RandomAccessFile {
   // Whether any read so far has found the file grown, or otherwise written to. Only samples then vouch for
   // it.
   virtual bool touched() const { return false; }
+
+  // Whether each read that was not announced may cost a request, and so tens of milliseconds.
+  virtual bool remote() const { return false; }
+
+  // Announces that each of `ranges` will soon be read once, from its start to its end, in pieces of any size.
+  // Where reading is slow, they are then fetched ahead of the reads, several at a time, in bounded memory.
+  virtual void WillRead(std::span<const ByteRange> /*ranges*/) const {}
 
   // Hints that a range will not be read again, so that a cache may drop it.
   virtual void Evict(uint64_t /*offset*/, uint64_t /*bytes*/) const {}
@@ -69,13 +81,22 @@ class WritableFile : public OutputStream {
   virtual void Commit() = 0;
 };
 
-// A new folder that appears with all of its files or not at all. Not thread-safe.
+// A new folder that appears with all of its files or not at all. An object store can only come close to that:
+// see docs/remote.md.
+//
+// Its own calls and the commits of its files must not overlap. Different files may be written and finished at
+// the same time. The name of a file may hold slashes, which make subfolders.
 class WritableFolder {
  public:
   virtual ~WritableFolder() = default;
 
-  // Starts a file in the folder. Committing the file makes it part of the folder, which must outlive it.
+  // Starts a file in the folder, which must outlive it. Committing the file makes it part of the folder, and
+  // it may then be destroyed. A failure to store it may be reported as late as the folder's Commit.
   virtual std::unique_ptr<WritableFile> Create(const std::string& name) = 0;
+
+  // Makes the committed file at `from`, on the same file system, part of the folder. It must stay until the
+  // folder's Commit, and may be gone afterwards.
+  virtual void Adopt(const std::string& name, const std::string& from) = 0;
 
   // Publishes the folder durably, and makes any missing folders above it.
   virtual void Commit() = 0;
@@ -101,6 +122,9 @@ class FileSystem {
   // Opens a file that has a version. This call or the first read throws if that version is gone.
   virtual std::unique_ptr<RandomAccessFile> OpenVersion(const std::string& path,
                                                         const FileVersion& version) = 0;
+
+  // Hints that a file will soon be opened and read from its start.
+  virtual void WillOpen(const std::string& /*path*/, const FileVersion& /*version*/) {}
 
   // Opens a file that has no version.
   virtual std::unique_ptr<InputStream> OpenStream(const std::string& path) = 0;
@@ -128,7 +152,8 @@ class FileSystem {
 // without a scheme is local, and there "-" stands for standard input or standard output.
 FileSystem& FileSystemFor(std::string_view path);
 
-// Questions about one path. A path that cannot be examined counts as missing.
+// Questions about one path. A local path that cannot be examined counts as missing. A server that gives no
+// answer is an Error.
 std::optional<FileInfo::Kind> FileKindAt(const std::string& path);
 inline bool Exists(const std::string& path) { return FileKindAt(path).has_value(); }
 inline bool IsFolder(const std::string& path) { return FileKindAt(path) == FileInfo::Kind::kFolder; }

@@ -52,7 +52,7 @@ class RegularFile {
     uint64_t bytes = 0;
     int64_t modified_ns = 0;
     int64_t changed_ns = 0;
-    uint64_t identity = 0;
+    uint64_t identity = 0;  // The device is no part of it, since each client of a shared folder has its own.
 
     bool operator==(const State&) const = default;
   };
@@ -68,7 +68,7 @@ class RegularFile {
     return {.bytes = std::max(static_cast<uint64_t>(status.st_size), start_) - start_,
             .modified_ns = Nanoseconds(status.st_mtim),
             .changed_ns = Nanoseconds(status.st_ctim),
-            .identity = IdentityOf(status)};
+            .identity = status.st_ino};
   }
 
   size_t ReadAt(uint64_t offset, std::span<char> into) const { return file_.ReadAt(start_ + offset, into); }

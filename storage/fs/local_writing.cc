@@ -144,6 +144,12 @@ class StagedFile : public WritableFile {
 
   int descriptor() const { return file_.descriptor(); }
 
+  // Takes the place of Finish, if the caller will sync the whole file system.
+  void FinishUnsynced() {
+    write_behind_.Stop();
+    file_.StartWriteback(0, 0);
+  }
+
   // Gives the file the name `path` in one step, in place of any file that has it.
   void MoveTo(const std::string& path) {
     if (!temporary_) {
@@ -215,8 +221,8 @@ class SingleFile final : public StagedFile {
   std::optional<PathClaim> claim_;
 };
 
-// The folder is assembled under a hidden name when its files are committed, and is then renamed. Before that,
-// the files lie without names in the nearest folder that exists.
+// The folder is assembled under a hidden name as its files are committed, and is then renamed. The hidden
+// folder, and before it the files without names, lie in the nearest folder that exists.
 class StagedFolder final : public WritableFolder {
  public:
   StagedFolder(const std::string& path, bool overwrite)
@@ -229,12 +235,19 @@ class StagedFolder final : public WritableFolder {
   }
 
   std::unique_ptr<WritableFile> Create(const std::string& name) override {
+    ++members_;
     return std::make_unique<Member>(*this, name);
   }
 
+  void Adopt(const std::string& name, const std::string& from) override {
+    ++members_;
+    if (::rename(from.c_str(), PlaceFor(name).c_str()) != 0) throw SystemError("move", Printable(from));
+  }
+
   void Commit() override {
-    SyncFolder(HiddenFolder());
+    Sync();
     CheckIsFree();
+    LocalFileSystem().MakeFolders(FolderOf(path_));
     TemporaryName old(FolderOf(path_));
     Publish(old);
     SyncFolder(FolderOf(path_));
@@ -247,14 +260,45 @@ class StagedFolder final : public WritableFolder {
     Member(StagedFolder& owner, std::string name)
         : StagedFile(owner.NearestExistingFolder(), JoinPath(owner.path_, name), DEFFILEMODE),
           owner_(owner),
-          name_(std::move(name)) {}
+          name_(std::move(name)),
+          syncs_itself_(!owner.syncs_at_once()) {}
 
-    void Commit() override { MoveTo(JoinPath(owner_.HiddenFolder(), name_)); }
+    void Finish() override { syncs_itself_ ? StagedFile::Finish() : FinishUnsynced(); }
+    void Commit() override { MoveTo(owner_.PlaceFor(name_)); }
 
    private:
     StagedFolder& owner_;
     std::string name_;
+    bool syncs_itself_;
   };
+
+  // Each sync waits for the disk, so for many files one sync of the whole file system is quicker.
+  bool syncs_at_once() const {
+    constexpr size_t kMostSeparateSyncs = 64;
+    return members_ > kMostSeparateSyncs;
+  }
+
+  void Sync() {
+    if (syncs_at_once()) {
+      if (::syncfs(File::Open(HiddenFolder(), O_RDONLY).descriptor()) != 0) throw SystemError("sync", path_);
+      return;
+    }
+    for (const std::string& subfolder : subfolders_) SyncFolder(subfolder);
+    SyncFolder(HiddenFolder());
+  }
+
+  // The path of the member `name` in the hidden folder. This makes the subfolders that it needs.
+  std::string PlaceFor(const std::string& name) {
+    for (size_t slash = name.find('/'); slash != std::string::npos; slash = name.find('/', slash + 1)) {
+      std::string subfolder = JoinPath(HiddenFolder(), name.substr(0, slash));
+      if (::mkdir(subfolder.c_str(), ACCESSPERMS) != 0) {
+        if (errno != EEXIST) throw SystemError("create", Printable(JoinPath(path_, name)));
+      } else if (!syncs_at_once()) {
+        subfolders_.push_back(std::move(subfolder));
+      }
+    }
+    return JoinPath(HiddenFolder(), name);
+  }
 
   void CheckIsFree() const {
     if (!overwrite_ && NameIsTaken(path_)) FailFolderExists(path_);
@@ -268,8 +312,7 @@ class StagedFolder final : public WritableFolder {
 
   const std::string& HiddenFolder() {
     if (!hidden_) {
-      LocalFileSystem().MakeFolders(FolderOf(path_));
-      hidden_.emplace(FolderOf(path_));
+      hidden_.emplace(NearestExistingFolder());
       if (::mkdir(hidden_->path().c_str(), ACCESSPERMS) != 0) throw SystemError("create", path_);
     }
     return hidden_->path();
@@ -293,6 +336,8 @@ class StagedFolder final : public WritableFolder {
   std::string path_;
   bool overwrite_;
   std::optional<TemporaryName> hidden_;
+  size_t members_ = 0;
+  std::vector<std::string> subfolders_;  // These are still to be synced.
 };
 
 }  // namespace

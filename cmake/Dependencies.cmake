@@ -1,4 +1,5 @@
 # All are Debian's packages: `./dev deps` installs them.
+set(CMAKE_FIND_USE_SYSTEM_ENVIRONMENT_PATH OFF)  # A conda environment on the PATH must not supply any of them.
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(Boost 1.81 CONFIG REQUIRED)
@@ -25,6 +26,7 @@ pkg_check_modules(xlsxwriter REQUIRED IMPORTED_TARGET xlsxwriter)
 add_library(rocksdb_static INTERFACE)
 target_link_libraries(rocksdb_static INTERFACE $<TARGET_FILE:RocksDB::rocksdb> snappy lz4)
 target_include_directories(rocksdb_static INTERFACE $<TARGET_PROPERTY:RocksDB::rocksdb,INTERFACE_INCLUDE_DIRECTORIES>)
+unset(CMAKE_FIND_USE_SYSTEM_ENVIRONMENT_PATH)
 
 if(RocksDB_VERSION VERSION_GREATER_EQUAL 11.1 AND RocksDB_VERSION VERSION_LESS 11.6)
   message(FATAL_ERROR "In RocksDB 11.1 to 11.5, closing a read-only database can delete a writer's live files.")

@@ -37,7 +37,8 @@ endfunction()
 # Lets a program load modules, which call back into its copy of storage/.
 function(tenon_loads_modules program)
   target_link_libraries(${program} PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,tenon_storage>)
-  target_link_options(${program} PRIVATE LINKER:--dynamic-list=${PROJECT_SOURCE_DIR}/cmake/exported.list)
+  target_link_options(${program} PRIVATE LINKER:--dynamic-list=${PROJECT_SOURCE_DIR}/cmake/exported.list
+                      LINKER:--disable-new-dtags)  # An RPATH, unlike a RUNPATH, also serves the libraries' own needs.
   set_target_properties(${program} PROPERTIES
     LINK_LIBRARY_OVERRIDE "WHOLE_ARCHIVE,tenon_storage" BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN/../lib/tenon)
   add_dependencies(${program} modules)
@@ -45,6 +46,9 @@ endfunction()
 
 tenon_module(archive PkgConfig::libarchive PkgConfig::expat PkgConfig::xlsxwriter)
 
+if(SKBUILD AND NOT EXISTS ${TENON_ARROW_PREFIX})  # The Python package cannot work without Arrow.
+  execute_process(COMMAND ${PROJECT_SOURCE_DIR}/dev arrow COMMAND_ERROR_IS_FATAL ANY)
+endif()
 if(NOT EXISTS ${TENON_ARROW_PREFIX}/lib/libparquet.so)
   message(STATUS "No Apache Arrow in ${TENON_ARROW_PREFIX}: leaving out Parquet, Arrow IPC, ORC and remote files")
   return()
@@ -64,9 +68,10 @@ tenon_arrow_module(columnar ${parquet} ${arrow} simdjson::simdjson)
 tenon_arrow_module(remote ${arrow} ${TENON_ARROW_PREFIX}/lib/libcurl.so nlohmann_json::nlohmann_json)
 
 add_custom_command(OUTPUT arrow-bundled.stamp
-  COMMAND ${CMAKE_COMMAND} -DLIBRARY=${parquet} -DINTO=${TENON_PRIVATE_FOLDER} -P ${PROJECT_SOURCE_DIR}/cmake/BundleArrow.cmake
+  COMMAND ${CMAKE_COMMAND} -DARROW_LIBRARY=${parquet} -DINTO=${TENON_PRIVATE_FOLDER}
+          -P ${PROJECT_SOURCE_DIR}/cmake/Bundle.cmake
   COMMAND ${CMAKE_COMMAND} -E touch arrow-bundled.stamp
-  DEPENDS ${TENON_ARROW_PREFIX}/conda-meta/history cmake/BundleArrow.cmake
+  DEPENDS ${TENON_ARROW_PREFIX}/conda-meta/history cmake/Bundle.cmake
   COMMENT "Bundling Arrow's libraries")
 add_custom_target(arrow_bundle DEPENDS arrow-bundled.stamp)
 add_dependencies(modules arrow_bundle)

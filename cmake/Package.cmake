@@ -9,8 +9,17 @@ function(tenon_install_printed file folder)
   install(FILES ${path} DESTINATION ${folder})
 endfunction()
 
-install(TARGETS tenon DESTINATION bin)
-install(DIRECTORY ${TENON_PRIVATE_FOLDER} DESTINATION lib USE_SOURCE_PERMISSIONS)
+install(TARGETS tenon DESTINATION bin COMPONENT program)
+install(DIRECTORY ${TENON_PRIVATE_FOLDER} DESTINATION lib USE_SOURCE_PERMISSIONS COMPONENT program)
+
+# A wheel cannot ask for Debian's packages, so it carries their libraries.
+install(CODE [[
+  include(${CMAKE_CURRENT_LIST_DIR}/Bundle.cmake)
+  foreach(binary bin/tenon lib/tenon/archive.so)
+    tenon_bundle_system_libraries(${CMAKE_INSTALL_PREFIX}/${binary} ${CMAKE_INSTALL_PREFIX}/lib/tenon)
+  endforeach()]] COMPONENT system_libraries EXCLUDE_FROM_ALL)
+configure_file(cmake/Bundle.cmake Bundle.cmake COPYONLY)
+
 tenon_install_printed(tenon.1 ${CMAKE_INSTALL_MANDIR}/man1 manual)
 tenon_install_printed(tenon ${CMAKE_INSTALL_DATADIR}/bash-completion/completions completion bash)
 tenon_install_printed(_tenon ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions completion zsh)

@@ -84,7 +84,7 @@ def peer_python(tmp_path):
     def run(source):
         command = [python, "-c", textwrap.dedent(source)]
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300, check=False)
-        assert done.returncode == 0, done.stderr
+        assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
     return run

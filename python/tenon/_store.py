@@ -1,0 +1,76 @@
+"""The store of relations."""
+
+import json
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from tenon._flags import flag_words
+from tenon._inputs import Input, KeysFeed, Relation, operand, store_of
+from tenon._process import Command, Counts, Word
+from tenon._result import Result
+
+
+class Store:
+    """A folder of relations, each sorted on its key. `store["orders"]` is an input, or a place to write.
+
+    With no path it is the command line's store: `$TENON_STORE`, or else `.tenon`.
+    """
+
+    def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
+        self.path = os.path.abspath(path or os.environ.get("TENON_STORE") or ".tenon")
+
+    def __repr__(self) -> str:
+        return f"tenon.Store({self.path!r})"
+
+    def __getitem__(self, name: str) -> Relation:
+        return Relation(self.path, name.removeprefix("@"))
+
+    def __contains__(self, name: str) -> bool:
+        return any(self[name].name == relation["name"] for relation in self.relations())
+
+    def relations(self) -> list[dict[str, Any]]:
+        """The name, size, key and columns of each relation."""
+        return list(json.loads(self._command("list", [], {"json": True}).text()))
+
+    def load(self, name: str, source: Input, /, *others: Input, **flags: object) -> Counts:
+        """Stores the inputs as one relation: `load("orders", frame, key="id")`, or with `append` or `upsert`."""
+        return self._command("load", [self[name], source, *others], flags).run()
+
+    def get(self, name: str, keys: "Iterable[object] | Input | None" = None, /, **flags: object) -> Result:
+        """The rows of some keys, or of the range from `from_` to `to`, in key order.
+
+        `keys` is a list, with a tuple for a key of several columns; or it is an input that has the key's columns.
+        """
+        return Result(self._command("get", [self[name]], flags).plus(*_key_words(keys)), [self[name]])
+
+    def delete(self, name: str, keys: "Iterable[object] | Input | None" = None, /, **flags: object) -> Counts:
+        """Removes the rows of some keys, given as for `get`, or the rows that `where` picks."""
+        return self._command("delete", [self[name]], flags).plus(*_key_words(keys)).run()
+
+    def drop(self, *names: str, **flags: object) -> None:
+        self._command("drop", [self[name] for name in names], flags).text()
+
+    def rename(self, old: str, new: str, /, **flags: object) -> None:
+        self._command("rename", [self[old], self[new]], flags).text()
+
+    def compact(self, *names: str, **flags: object) -> Counts:
+        return self._command("compact", [self[name] for name in names], flags).run()
+
+    def verify(self, *names: str, **flags: object) -> Counts:
+        return self._command("verify", [self[name] for name in names], flags).run()
+
+    def backup(self, folder: str | os.PathLike[str], /, **flags: object) -> Counts:
+        return self._command("backup", [folder], flags).run()
+
+    def _command(self, name: str, operands: list[Input], flags: Mapping[str, object]) -> Command:
+        return Command([name, *map(operand, operands), *flag_words({**flags, **store_of([self[""], *operands])})])
+
+
+def _key_words(keys: Any) -> list[Word]:
+    if keys is None:
+        return []
+    is_table = hasattr(keys, "__arrow_c_stream__") and len(getattr(keys, "shape", "2d")) == 2
+    if is_table or isinstance(keys, str | os.PathLike | Relation):
+        return ["--keys", operand(keys)]
+    return ["--keys", KeysFeed(keys), "--no-header", "--delimiter=,"]

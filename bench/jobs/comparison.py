@@ -46,7 +46,9 @@ class Comparison:
 
     def check_rows(self, workload: Workload, ours: Way) -> None:
         options = f"all_varchar=true, header={not workload.pig}, delim=',', quote='\"', escape='\"'"
-        digest = digest_script(f"read_csv('{workload.output or '/dev/stdin'}', {options})", workload.text)
+        path = workload.output or "/dev/stdin"
+        rows = f"'{path}'" if path.endswith(".parquet") else f"read_csv('{path}', {options})"
+        digest = digest_script(rows, workload.text)
         joint = ";" if workload.output else "| tr -d '()' |" if workload.pig else "|"
         found = output_of(f"{ours.before}; {{ {ours.script}; }} {joint} {digest}", self.folder)
         expected = self.folder / f"{workload.name}.digest"

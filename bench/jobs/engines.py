@@ -63,7 +63,8 @@ def duckdb_way(workload: Workload, conditions: Conditions, as_text: bool) -> Way
 
 def clickhouse_way(workload: Workload, conditions: Conditions, as_text: bool) -> Way:
     def file(path: str) -> str:
-        return f"file('{path}', {'JSONEachRow' if '.json' in path else 'CSVWithNames'})"
+        form = "JSONEachRow" if ".json" in path else "Parquet" if ".parquet" in path else "CSVWithNames"
+        return f"file('{path}', {form})"
 
     query = TABLE.sub(
         lambda match: match[1] if workload.stored else file(match[1]), workload.clickhouse or workload.sql

@@ -10,11 +10,10 @@ from bench.jobs.workloads import Conditions
 def make_tables(conditions: Conditions) -> Path:
     folder = conditions.root / f"scale-{conditions.scale:g}"
     folder.mkdir(parents=True, exist_ok=True)
-    if not (folder / "made").exists():
-        recipe = shlex.quote(str(Path(__file__).with_suffix(".sql")))
+    recipe, made = Path(__file__).with_suffix(".sql"), folder / "made"
+    if not made.exists() or made.read_text() != recipe.read_text():
+        make = f"duckdb -bail -cmd 'SET VARIABLE scale = {conditions.scale}' < {shlex.quote(str(recipe))}"
         # They are synced, so that writing them back does not slow whichever engine comes first.
-        run(
-            f"rm -rf shards; duckdb -bail -cmd 'SET VARIABLE scale = {conditions.scale}' < {recipe}; sync; touch made",
-            folder,
-        )
+        run(f"rm -rf shards *.digest; {make}; sync", folder)
+        made.write_text(recipe.read_text())
     return folder

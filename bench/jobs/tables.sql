@@ -40,6 +40,8 @@ COPY (FROM text('items.csv')) TO 'items.csv.gz';
 COPY (FROM text('orders.csv')) TO 'orders.csv.gz';
 COPY (FROM text('items.csv')) TO 'shards' (format csv, compression gzip, file_extension 'csv.gz', file_size_bytes '500KB');
 COPY (FROM 'orders.csv') TO 'orders.jsonl' (format json);
+COPY (FROM 'items.csv') TO 'items.parquet';
+COPY (FROM 'orders.csv') TO 'orders.parquet';
 
 -- One order in a hundred is gone, and one has changed.
 COPY (SELECT * REPLACE (CASE WHEN hash(order_id, 1) % 100 = 0 THEN 'X' ELSE status END AS status)

@@ -3,6 +3,7 @@
 #   bin/tenon
 #   lib/tenon/NAME.so       a module, from modules/NAME
 #   lib/tenon/libstdc++...  the C++ runtime that Arrow needs, which is newer than Debian's
+#   lib/tenon/spark/        the source of the Spark driver, and the script that submits it
 #   lib/tenon/arrow/        Arrow, and the libraries that it needs
 #
 # A build has the same layout as an installation, and every path in it is relative, so either can be moved.
@@ -44,6 +45,11 @@ function(tenon_loads_modules program)
   add_dependencies(${program} modules)
 endfunction()
 
+file(GLOB spark_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} spark/*)
+foreach(file ${spark_files})
+  configure_file(${file} ${TENON_PRIVATE_FOLDER}/${file} COPYONLY)
+endforeach()
+
 tenon_module(archive PkgConfig::libarchive PkgConfig::expat PkgConfig::xlsxwriter)
 
 if(SKBUILD AND NOT EXISTS ${TENON_ARROW_PREFIX})  # The Python package cannot work without Arrow.
@@ -56,7 +62,7 @@ endif()
 
 # The environment's other headers, such as its zstd.h, must not hide Debian's.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/arrow-include)
-foreach(folder arrow parquet curl)
+foreach(folder arrow parquet curl aws smithy)
   file(CREATE_LINK ${TENON_ARROW_PREFIX}/include/${folder} ${PROJECT_BINARY_DIR}/arrow-include/${folder} SYMBOLIC)
 endforeach()
 add_library(arrow_headers INTERFACE)
@@ -65,7 +71,9 @@ target_include_directories(arrow_headers SYSTEM INTERFACE ${PROJECT_BINARY_DIR}/
 set(arrow ${TENON_ARROW_PREFIX}/lib/libarrow.so)
 set(parquet ${TENON_ARROW_PREFIX}/lib/libparquet.so)
 tenon_arrow_module(columnar ${parquet} ${arrow} simdjson::simdjson)
-tenon_arrow_module(remote ${arrow} ${TENON_ARROW_PREFIX}/lib/libcurl.so nlohmann_json::nlohmann_json)
+set(clients curl aws-cpp-sdk-s3 aws-cpp-sdk-core aws-crt-cpp)  # Arrow needs them too, so its bundle has them.
+list(TRANSFORM clients REPLACE ".+" "${TENON_ARROW_PREFIX}/lib/lib\\0.so")
+tenon_arrow_module(remote ${arrow} ${clients} nlohmann_json::nlohmann_json)
 
 add_custom_command(OUTPUT arrow-bundled.stamp
   COMMAND ${CMAKE_COMMAND} -DARROW_LIBRARY=${parquet} -DINTO=${TENON_PRIVATE_FOLDER}

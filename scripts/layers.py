@@ -26,10 +26,11 @@ FOLDERS = """
 # Libraries that stay behind a few files, so that they can be replaced and do not slow every build.
 CONFINED = {
     "rocksdb/": ["storage/store/*", "tests/storage/store/*"],
-    "boost/asio": ["exec/runtime/*.cc"],
+    "boost/asio": ["exec/runtime/*.cc", "storage/fs/io_pool.cc"],
     "isa-l/": ["storage/fs/gzip.cc"],
     "arrow/": ["modules/columnar/*", "modules/remote/*"],
     "parquet/": ["modules/columnar/*"],
+    "aws/": ["modules/remote/*"],
     "curl/": ["modules/remote/*"],
     "archive.h": ["modules/archive/*"],
     "modules/": ["modules/*", "tests/*"],

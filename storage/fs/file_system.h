@@ -123,9 +123,6 @@ class FileSystem {
   virtual std::unique_ptr<RandomAccessFile> OpenVersion(const std::string& path,
                                                         const FileVersion& version) = 0;
 
-  // Hints that a file will soon be opened and read from its start.
-  virtual void WillOpen(const std::string& /*path*/, const FileVersion& /*version*/) {}
-
   // Opens a file that has no version.
   virtual std::unique_ptr<InputStream> OpenStream(const std::string& path) = 0;
 

@@ -7,6 +7,19 @@
 
 namespace tenon::plan {
 
+namespace {
+
+// Whether the rows of `node` are sorted, or are the rows of groups, each of which must stay together.
+bool IsArranged(const Node& node, bool flattened) {
+  if (node.As<logical::Sort>() != nullptr) return true;
+  if (node.As<logical::Cogroup>() != nullptr) return flattened;
+  if (!node.ordered() || node.inputs().empty() || node.As<logical::Union>() != nullptr) return false;
+  return IsArranged(*node.input(), flattened || node.As<logical::Flatten>() != nullptr ||
+                                       node.As<logical::Stream>() != nullptr);
+}
+
+}  // namespace
+
 NodePtr Scan(TableRef table, Schema schema) {
   std::vector<uint32_t> columns = FirstColumns(schema.size());
   return MakeNode(logical::Scan{std::move(table), std::move(columns), std::move(schema)}, {});
@@ -70,6 +83,11 @@ NodePtr Flatten(NodePtr input, const std::vector<uint32_t>& columns) {
     flattenings[column] = width == 0 ? Flattening{Kind::kMember} : Flattening{Kind::kFields, width};
   }
   return MakeNode(logical::Flatten{std::move(flattenings)}, {std::move(input)});
+}
+
+NodePtr Stream(NodePtr input, StreamSpec spec) {
+  spec.one_child |= IsArranged(*input, false) || !spec.input_file.empty() || !spec.output_file.empty();
+  return MakeNode(logical::Stream{std::move(spec)}, {std::move(input)});
 }
 
 NodePtr AggregateBy(NodePtr input, Aggregation aggregation) {

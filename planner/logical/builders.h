@@ -59,6 +59,10 @@ NodePtr Cross(const std::vector<NodePtr>& inputs);
 // of any other type stays as it is.
 NodePtr Flatten(NodePtr input, const std::vector<uint32_t>& columns);
 
+// The lines that a command prints when it is sent the rows of `input`, in one column. If the order of those
+// rows was asked for, by a sort or a grouping, one child sees them all in that order.
+NodePtr Stream(NodePtr input, StreamSpec spec);
+
 // A row for each key, in key order: the key's columns, then one for each measure. It builds no bag. The
 // optimizer turns a cogroup into this if only aggregates of its bags are read.
 NodePtr AggregateBy(NodePtr input, Aggregation aggregation);

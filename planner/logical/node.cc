@@ -57,6 +57,7 @@ Schema DeriveSchema(const logical::Operator& op, const Inputs& inputs) {
       Overloaded{
           [](const logical::Scan& scan) { return scan.fields; },
           [](const logical::Project& project) { return FieldsOf(project.exprs); },
+          [](const logical::Stream&) { return Schema{{"line"}}; },
           [](const logical::Diff& diff) { return diff.result; },
           [&](const logical::Sort& sort) { return FieldsAt(input(), sort.columns); },
           [&](const logical::Rank& rank) { return Concatenated({{rank.name, Type::kLong}}, input()); },
@@ -73,13 +74,14 @@ Schema DeriveSchema(const logical::Operator& op, const Inputs& inputs) {
 
 bool DeriveOrdered(const logical::Operator& op, const Inputs& inputs) {
   return std::visit(
-      Overloaded{[](const logical::Join& join) { return join.options.order != JoinOrder::kAny; },
-                 [](const logical::Cross&) { return false; },
-                 [](const AnyOf<logical::Scan, logical::Sort, logical::Rank, logical::Aggregate,
-                                logical::Cogroup, logical::Diff> auto&) { return true; },
-                 [&](const logical::Union&) { return std::ranges::all_of(inputs, &Node::ordered); },
-                 [&](const AnyOf<logical::Filter, logical::Project, logical::Limit, logical::Flatten,
-                                 logical::WithScalar> auto&) { return inputs[0]->ordered(); }},
+      Overloaded{
+          [](const logical::Join& join) { return join.options.order != JoinOrder::kAny; },
+          [](const logical::Cross&) { return false; },
+          [](const AnyOf<logical::Scan, logical::Sort, logical::Rank, logical::Aggregate, logical::Cogroup,
+                         logical::Diff> auto&) { return true; },
+          [&](const logical::Union&) { return std::ranges::all_of(inputs, &Node::ordered); },
+          [&](const AnyOf<logical::Filter, logical::Project, logical::Limit, logical::Flatten,
+                          logical::Stream, logical::WithScalar> auto&) { return inputs[0]->ordered(); }},
       op);
 }
 

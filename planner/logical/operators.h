@@ -12,6 +12,7 @@
 #include "exec/aggregate/aggregation.h"
 #include "exec/diff/diff.h"
 #include "exec/expr/expr.h"
+#include "exec/external/stream.h"
 #include "exec/join/near_miss.h"
 #include "exec/join/range_spec.h"
 #include "exec/relational/flatten.h"
@@ -151,6 +152,10 @@ struct Join {
   std::optional<uint64_t> first_rows = {};  // Only so many rows of the result will be read.
 };
 
+struct Stream {
+  StreamSpec spec;
+};
+
 // Its inputs are the old and the new rows.
 struct Diff {
   struct Side {
@@ -169,7 +174,7 @@ struct WithScalar {
 };
 
 using Operator = std::variant<Scan, Filter, Project, Limit, Sort, Rank, Union, Cross, Flatten, Aggregate,
-                              Cogroup, Join, Diff, WithScalar>;
+                              Cogroup, Join, Stream, Diff, WithScalar>;
 
 }  // namespace logical
 

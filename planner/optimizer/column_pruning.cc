@@ -116,6 +116,11 @@ class Pruner {
             std::move(positions)};
   }
 
+  Pruned operator()(const logical::Stream& stream) const {
+    const NodePtr& input = node_.input();
+    return {MakeNode(stream, {PruneColumns(input, FirstColumns(input->schema().size()))}), {0}};
+  }
+
   Pruned operator()(const logical::Union& /*all*/) const {
     const std::vector<uint32_t> columns = KeepNeeded(FirstColumns(needed_.size()), needed_);
     std::vector<NodePtr> inputs;

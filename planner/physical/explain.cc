@@ -192,6 +192,12 @@ class Describer {
     return {"flatten " + ListOf(names)};
   }
 
+  Lines operator()(const physical::Stream& stream) const {
+    return {"stream through " + stream.spec.command.name, stream.spec.one_child
+                                                              ? "one process is sent all rows, in their order"
+                                                              : "one process for each worker"};
+  }
+
   Lines operator()(const physical::Aggregate& aggregate) const {
     const std::string key = ListKey(input(), aggregate.aggregation.key);
     std::vector<std::string> measures;

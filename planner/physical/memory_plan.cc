@@ -21,14 +21,15 @@ enum class Holding : uint8_t {
 // Every operator is listed, so that a new one does not compile until it says what it holds.
 Holding HoldingOf(const Node& node) {
   return std::visit(
-      Overloaded{[](const AnyOf<logical::Join, logical::Cross> auto&) { return Holding::kWhileFlowing; },
-                 [](const AnyOf<logical::Sort, logical::Aggregate, logical::Cogroup, logical::Diff> auto&) {
-                   return Holding::kThenEmits;
-                 },
-                 [](const AnyOf<logical::Scan, logical::Filter, logical::Project, logical::Limit,
-                                logical::Rank, logical::Union, logical::Flatten, logical::WithScalar> auto&) {
-                   return Holding::kNothing;
-                 }},
+      Overloaded{
+          [](const AnyOf<logical::Join, logical::Cross> auto&) { return Holding::kWhileFlowing; },
+          [](const AnyOf<logical::Sort, logical::Aggregate, logical::Cogroup, logical::Diff> auto&) {
+            return Holding::kThenEmits;
+          },
+          [](const AnyOf<logical::Scan, logical::Filter, logical::Project, logical::Limit, logical::Rank,
+                         logical::Union, logical::Flatten, logical::Stream, logical::WithScalar> auto&) {
+            return Holding::kNothing;
+          }},
       node.op());
 }
 

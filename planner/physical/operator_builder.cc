@@ -73,6 +73,9 @@ class Builder {
   SourcePtr operator()(const physical::Flatten& flatten) const {
     return FlattenRows(context_, Input(), flatten.columns);
   }
+  SourcePtr operator()(const physical::Stream& stream) const {
+    return StreamRows(context_, Input(), node_.inputs[0].schema, stream.spec);
+  }
   SourcePtr operator()(const physical::Aggregate& aggregate) const {
     return AggregateRows(context_, Input(), aggregate.aggregation, aggregate.memory_bytes);
   }

@@ -86,8 +86,8 @@ class Rewriter {
             [&](physical::RangeJoin& join) { return RewriteRangeJoin(node, join, uses); },
             [&](physical::Cross&) { return RewriteSideBySide(node, uses, [](size_t) { return true; }); },
             // The inputs of a union could form different runs, and the others need values.
-            [&](AnyOf<physical::Union, physical::Flatten, physical::Aggregate, physical::Cogroup,
-                      physical::Diff> auto&) { return Unchanged(node.schema.size()); }},
+            [&](AnyOf<physical::Union, physical::Flatten, physical::Stream, physical::Aggregate,
+                      physical::Cogroup, physical::Diff> auto&) { return Unchanged(node.schema.size()); }},
         node.op);
   }
 

@@ -24,6 +24,7 @@ using logical::Filter;
 using logical::Flatten;
 using logical::Project;
 using logical::Rank;
+using logical::Stream;
 using logical::Union;
 
 struct Scan {
@@ -122,7 +123,7 @@ struct ForEachPartition {
 };
 
 using Operator = std::variant<Scan, SortedScan, Filter, Project, Limit, TopN, Sort, Rank, RowNumber,
-                              RestoreOrder, Union, Cross, Flatten, Aggregate, Cogroup, Diff, HashJoin,
+                              RestoreOrder, Union, Cross, Flatten, Stream, Aggregate, Cogroup, Diff, HashJoin,
                               MergeJoin, RangeJoin, DropNullKeys, ForEachPartition>;
 
 struct Node {

@@ -45,6 +45,7 @@ physical::Node StagePlanner::Plan(const Node& node) {
                  [&](const logical::Diff& diff) { return PlanDiff(node, diff); },
                  [&](const logical::Scan& scan) { return over_inputs(PlanScan(node, scan)); },
                  [&](const logical::Cross&) { return over_inputs(PlanCross(node)); },
+                 [&](const logical::Stream& stream) { return over_inputs(PlanStream(node, stream)); },
                  [&](const logical::Limit& limit) {
                    return over_inputs(physical::Limit{limit.count, node.ordered()});
                  },
@@ -104,6 +105,15 @@ physical::Operator StagePlanner::PlanCross(const Node& node) const {
     return EstimateRows(*node.inputs()[input], catalog_).value_or(Estimate{0, UINT64_MAX}).bytes;
   };
   return physical::Cross{bytes(0) < bytes(1), stage_.share_bytes};
+}
+
+// Pig's local mode gives one task this much of its input, so scripts come to rely on a command such as
+// `wc -l` seeing all of a small one.
+physical::Operator StagePlanner::PlanStream(const Node& node, logical::Stream stream) const {
+  constexpr uint64_t kTaskBytes = 32 * kMiB;
+  const std::optional<Estimate> input = EstimateRows(*node.input(), catalog_);
+  stream.spec.one_child |= input && input->bytes <= kTaskBytes;
+  return stream;
 }
 
 physical::Node StagePlanner::PlanCogroup(const Node& node, const logical::Cogroup& cogroup) {

@@ -42,6 +42,7 @@ class StagePlanner {
   physical::Operator PlanScan(const Node& node, const logical::Scan& scan);
   physical::Node PlanSort(const Node& node, const logical::Sort& sort);
   physical::Operator PlanCross(const Node& node) const;
+  physical::Operator PlanStream(const Node& node, logical::Stream stream) const;
   physical::Node PlanCogroup(const Node& node, const logical::Cogroup& cogroup);
   physical::Node PlanDiff(const Node& node, const logical::Diff& diff);
 

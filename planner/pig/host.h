@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <stop_token>
 #include <string>
 #include <string_view>
 
@@ -22,6 +23,12 @@ struct Host {
 
   std::function<void(std::string_view)> print;  // on standard output
   std::function<void(const Error&)> report;     // a failure that others follow
+
+  // A token that Ctrl-C sets, for a command that runs outside any job.
+  std::function<std::stop_token()> arm = {};
+
+  // The user's choices, from which each job's settings start.
+  Settings settings = {};
 };
 
 }  // namespace tenon::pig

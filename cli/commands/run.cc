@@ -78,7 +78,8 @@ pig::Host HostFor(const Invocation& call, RelationStore& store, Totals& totals) 
     totals.Add(job, cost);
     if (!call.quiet()) PrintSummary(job.context(), outcome, cost);
   };
-  return {run, PrintOut, [](const Error& error) { PrintMessage(error.Report()); }};
+  const auto report = [](const Error& error) { PrintMessage(error.Report()); };
+  return {run, PrintOut, report, [&call] { return call.Arm(); }, call.settings()};
 }
 
 // Pig's two files beside the script; or, for a script that is no file, the second on standard output.

@@ -4,6 +4,7 @@
 
 #include "exec/expr/convert.h"
 #include "storage/base/error.h"
+#include "storage/text/timestamp.h"
 
 namespace tenon {
 namespace {
@@ -72,6 +73,11 @@ std::optional<Field> CommonField(const Field& a, const Field& b) {
                       (a.type == Type::kDate && b.type == Type::kDateTime);
   Field common = b_wins ? b : a;
   common.name = a.name;
+  if (IsTime(a.type) && IsTime(b.type) && a.type != b.type) {
+    common.type = TimestampType(std::max(FractionDigits(a.type), FractionDigits(b.type)),
+                                HasZone(a.type) || HasZone(b.type));
+  }
+  if (a.type != Type::kNull && b.type != Type::kNull) ShareExactType(common, b_wins ? a : b);
   common.was_date =
       (a.was_date || a.type == Type::kNull) && (b.was_date || b.type == Type::kNull) && IsTime(common.type);
   if (b_wins || IsUntyped(b.type) || (IsNumber(a.type) && IsNumber(b.type)) ||

@@ -12,6 +12,7 @@
 #include "storage/base/error.h"
 #include "storage/base/words.h"
 #include "storage/data/packed.h"
+#include "storage/text/timestamp.h"
 
 namespace tenon {
 namespace {
@@ -21,6 +22,10 @@ Field Boolean() { return {.type = Type::kBool}; }
 // Each of these ranks a pair of values: 0, 1 or 2 for less, equal or greater.
 unsigned Rank(int64_t a, int64_t b) { return (a >= b ? 1U : 0U) + (a > b ? 1U : 0U); }
 unsigned RankIntegers(Value a, Value b) { return Rank(a.integer(), b.integer()); }
+unsigned RankInstants(Value a, Value b) {
+  const std::strong_ordering order = Instant::Of(a) <=> Instant::Of(b);
+  return (std::is_gteq(order) ? 1U : 0U) + (std::is_gt(order) ? 1U : 0U);
+}
 unsigned RankReals(Value a, Value b) { return Rank(RealOrder(a.real()), RealOrder(b.real())); }
 unsigned RankTexts(Value a, Value b) { return Rank(CompareBytes(a.bytes(), b.bytes()), 0); }
 unsigned RankTextsForEquality(Value a, Value b) { return SameBytes(a.bytes(), b.bytes()) ? 1 : 0; }
@@ -45,6 +50,8 @@ std::unique_ptr<Kernel> NewComparison(const Expr& call, Context& context) {
   const bool ordered = (accepted & 1) != (accepted >> 2);
   ColumnKernel compare = CompareColumns<RankAny>;
   if (HoldsInteger(type)) compare = CompareColumns<RankIntegers>;
+  if (IsTimestamp(type) && call.arguments()[0]->type() != call.arguments()[1]->type())
+    compare = CompareColumns<RankInstants>;
   if (HoldsReal(type)) compare = CompareColumns<RankReals>;
   if (type == Type::kText)
     compare = ordered ? CompareColumns<RankTexts> : CompareColumns<RankTextsForEquality>;
@@ -156,6 +163,9 @@ ExprPtr Compare(Comparison comparison, const ExprPtr& left, const ExprPtr& right
 
   CallSpec spec = ComparisonSpec(kCompare, comparison);
   spec.fields = {{.type = common.type}};
+  // A cast to the finer unit could overflow.
+  if (IsTimestamp(common.type) && IsTime(left->type()) && IsTime(right->type()))
+    return Expr::Call(std::move(spec), {left, right}, Boolean());
   return Expr::Call(std::move(spec), {ForComparison(left, common), ForComparison(right, common)}, Boolean());
 }
 

@@ -12,6 +12,7 @@
 #include "storage/spill/bag.h"
 #include "storage/text/pig_text.h"
 #include "storage/text/time_zone.h"
+#include "storage/text/timestamp.h"
 
 namespace tenon {
 namespace {
@@ -161,6 +162,9 @@ class Converter final : public Kernel {
       PrintPigValue(value, text_);
       return Value::Text(arena.Copy(text_.text()));
     }
+    if (IsTime(from) && IsTime(to.type) && (IsTimestamp(from) || IsTimestamp(to.type)))
+      return Instant::Of(value).As(to.type);
+    if (IsTimestamp(from)) return Attempt(Instant::Of(value).As(Type::kDateTime), to, arena);
     if (from == Type::kDate) return Attempt(zone_.StartOfDay(CivilTime::OfDays(value.integer())), to, arena);
     if (to.type == Type::kDateTime) return zone_.At(Attempt(value, {.type = Type::kLong}, arena).integer());
     if (from == Type::kDateTime && to.type == Type::kDate)

@@ -25,6 +25,7 @@ void KeepShared(Field& field, const Field& other) {
   if (field.type == Type::kNull) field = other;
   if (other.type == Type::kNull) return;
   if (field.type != other.type) field = {.name = field.name};
+  ShareExactType(field, other);
   field.was_date = field.was_date && other.was_date;
   if (field.children.size() != other.children.size()) field.children.clear();
   for (size_t i = 0; i < field.children.size(); ++i) KeepShared(field.children[i], other.children[i]);

@@ -102,7 +102,7 @@ std::optional<int> Distance(const Parameters& parameters, const Exprs& arguments
     const Type from = arguments[i]->type();
     const Type to = parameters[i];
     if (from == to) continue;
-    if (to == kAny || (from == Type::kDate && to == Type::kDateTime)) {
+    if (to == kAny || (IsTime(from) && to == Type::kDateTime)) {
       distance += kAsItIs;
     } else if (IsUntyped(from)) {
       distance += kFromUntyped;

@@ -5,8 +5,11 @@
 #include "exec/expr/unfit_value.h"
 #include "exec/functions/exact_numbers.h"
 #include "storage/base/ascii.h"
+#include "storage/text/date_text.h"
 #include "storage/text/decimal.h"
 #include "storage/text/declared_type.h"
+#include "storage/text/iso_8601.h"
+#include "storage/text/json_text.h"
 
 namespace tenon {
 namespace {
@@ -20,6 +23,33 @@ void NullEmpties(const Batch& arguments, Value* out, Arena& /*arena*/) {
 
 Value Written(Arguments in) {
   PrintDeclared(in[0], in.work.text);
+  return in.work.TakeText();
+}
+
+// fields: the argument's.
+class JsonPrinter final : public Kernel {
+ public:
+  JsonPrinter(const Expr& call, Context& /*context*/) : format_(call.spec().fields, PrintDeclared) {}
+
+  void Run(const Batch& arguments, Value* out, Arena& arena) override {
+    for (const Value value : arguments.column(0)) {
+      text_.Clear();
+      if (!value.is_null()) format_.PrintCell(value, 0, text_);
+      *out++ = value.is_null() ? value : Value::Text(arena.Copy(text_.text()));
+    }
+  }
+
+ private:
+  JsonFormat format_;
+  TextBuffer text_;
+};
+
+Value InstantText(Arguments in) {
+  const std::optional<Instant> instant = IsTime(in[0].type())     ? Instant::Of(in[0])
+                                         : IsString(in[0].type()) ? ParseInstant(in.text(0))
+                                                                  : std::nullopt;
+  if (!instant) return in[0];
+  in.work.text.Advance(PutInstant(in.work.text.Reserve(kMaxIsoChars), *instant));
   return in.work.TakeText();
 }
 
@@ -130,6 +160,8 @@ Value RegexOfLike(Arguments in) {
 
 const Function kNullIfEmpty("null if empty", NewPlain<NullEmpties>, {.gives_an_argument = true});
 const Function kAsText("as text", Running<Strict<Written>>);
+const Function kAsJson("as JSON", New<JsonPrinter>);
+const Function kAsInstant("as instant", Running<Strict<InstantText>>);
 const Function kAsDeclared("as declared", Running<Strict<Declared>>);
 const Function kMisfits("MISFITS", Running<Strict<Misfit>>);
 const Function kCompareInOrder("compare in order", New<OrderComparer>);
@@ -144,9 +176,14 @@ ExprPtr NullIfEmpty(const ExprPtr& value) {
 }
 
 ExprPtr AsText(const ExprPtr& value) {
-  if (IsString(value->type()) || value->type() == Type::kNull || IsNested(value->type()))
-    return Cast(value, Type::kText);
-  return Expr::Call({&kAsText, "{}"}, {value}, {value->field().name, Type::kText});
+  if (IsStringOrNull(value->type())) return Cast(value, Type::kText);
+  const Field text{value->field().name, Type::kText};
+  if (!IsNested(value->type())) return Expr::Call({&kAsText, "{}"}, {value}, text);
+  return Expr::Call({.function = &kAsJson, .label = "{}", .fields = {value->field()}}, {value}, text);
+}
+
+ExprPtr AsInstantText(const ExprPtr& value) {
+  return Expr::Call({&kAsInstant, "{} as an instant"}, {value}, {.name = value->field().name});
 }
 
 ExprPtr AsDeclared(const ExprPtr& text, Type type) {

@@ -14,6 +14,10 @@ ExprPtr NullIfEmpty(const ExprPtr& value);
 // Any value as the text that is written for it.
 ExprPtr AsText(const ExprPtr& value);
 
+// One text for each instant, whether `value` gives it as a date, a time of any unit, or text in any zone.
+// Other values stay as they are.
+ExprPtr AsInstantText(const ExprPtr& value);
+
 // `text` read as --types reads a column of `type`. Text that does not fit throws UnfitValue.
 ExprPtr AsDeclared(const ExprPtr& text, Type type);
 

@@ -24,6 +24,7 @@
 
 #include "storage/data/decimal_text.h"
 #include "storage/text/iso_8601.h"
+#include "storage/text/timestamp.h"
 
 namespace tenon {
 namespace {
@@ -32,7 +33,6 @@ constexpr std::string_view kZero = "\x80";
 constexpr int64_t kShortExponent = 60;
 constexpr int kShortBias = 0xc0;
 constexpr int64_t kLongBias = int64_t{1} << 31;
-constexpr int64_t kSecondsPerDay = kMillisPerDay / 1000;
 
 char* PutHead(char* to, int64_t exponent) {
   if (std::abs(exponent) <= kShortExponent) return Store(to, static_cast<char>(kShortBias + exponent));
@@ -97,11 +97,11 @@ std::string_view FormOf(int64_t whole, std::string_view fraction, Arena& arena) 
   return FormOf(DecimalText{negative, {digits.data(), end}, fraction, std::nullopt}, arena);
 }
 
-std::string_view MillisForm(int64_t millis, Arena& arena) {
-  const int64_t seconds = FloorDivide(millis, 1000);
-  std::array<char, 4> digits{};
-  std::to_chars(digits.begin(), digits.end(), 1000 + (millis - seconds * 1000));
-  return FormOf(seconds, {&digits[1], 3}, arena);
+std::string_view TimeForm(Value time, Arena& arena) {
+  const Instant instant = Instant::Of(time);
+  std::array<char, kMaxIsoChars> fraction{};
+  const char* const end = PutFraction(fraction.data(), instant.nanos);
+  return FormOf(instant.seconds, instant.nanos == 0 ? "" : std::string_view(&fraction[1], end), arena);
 }
 
 // The two digits at `at`, or a negative number.
@@ -156,7 +156,7 @@ std::optional<std::string_view> CalendarForm(std::string_view text, Arena& arena
 std::optional<std::string_view> InstantForm(std::string_view text, Arena& arena) {
   if (const std::optional<std::string_view> form = CalendarForm(text, arena)) return form;
   const Value instant = ParseIsoDateTime(text, TimeZone());
-  return instant.is_null() ? std::nullopt : std::optional(MillisForm(instant.integer(), arena));
+  return instant.is_null() ? std::nullopt : std::optional(TimeForm(instant, arena));
 }
 
 std::optional<std::string_view> AddressForm(std::string_view text, Arena& arena) {
@@ -272,9 +272,7 @@ std::string_view Described(OrderedKind kind) {
 std::optional<OrderedValue> ToOrdered(Value value, Arena& arena) {
   const Type type = value.type();
   if (IsString(type)) return FromText(value.bytes(), arena);
-  if (type == Type::kDate)
-    return OrderedValue{OrderedKind::kInstant, FormOf(value.integer() * kSecondsPerDay, {}, arena)};
-  if (type == Type::kDateTime) return OrderedValue{OrderedKind::kInstant, MillisForm(value.integer(), arena)};
+  if (IsTime(type)) return OrderedValue{OrderedKind::kInstant, TimeForm(value, arena)};
   if (HoldsInteger(type)) return OrderedValue{OrderedKind::kNumber, FormOf(value.integer(), {}, arena)};
   if (HoldsReal(type)) return Of(OrderedKind::kNumber, RealForm(value, arena));
   return IsNumber(type) ? Of(OrderedKind::kNumber, NumberForm(value.bytes(), arena)) : std::nullopt;

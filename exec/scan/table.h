@@ -48,6 +48,9 @@ class Table {
   // Whether Scan can give `column` as part of pass-through text in `dialect`.
   virtual bool CanPassThrough(uint32_t /*column*/, Dialect /*dialect*/) const { return false; }
 
+  // Whether Scan gains by the bounds of its spec.
+  virtual bool heeds_bounds() const { return false; }
+
   // The rows, in the table's order.
   virtual SourcePtr Scan(Context& context, const ScanSpec& spec) const = 0;
 

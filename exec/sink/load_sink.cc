@@ -49,6 +49,12 @@ class LoadSink final : public Sink {
       relation_.key = KeyOn(relation_.schema, rewrites() && spec_.key_is_default ? KeptKey() : spec_.key);
       relation_.unique = before_ && before_->unique && before_->KeyNames() == relation_.KeyNames();
     }
+    for (const KeyPart& part : relation_.key) {
+      if (!IsNested(part.type)) continue;
+      throw Error("the nested column '{}' cannot be the key of @{}",
+                  Printable(relation_.schema[part.column].name), spec_.name)
+          .Help("name another column");
+    }
     relation_.unique |= spec_.unique;
     if (relation_.unique || spec_.mode == LoadMode::kUpsert) {
       if (!extends() && relation_.key.empty())
@@ -140,7 +146,10 @@ class LoadSink final : public Sink {
   void AddColumn(uint32_t column) {
     const Field& field = spec_.schema[column];
     columns_.push_back(column);
-    relation_.schema.push_back({field.name, field.type == Type::kNull ? Type::kBytes : field.type});
+    relation_.schema.push_back({.name = field.name,
+                                .type = field.type == Type::kNull ? Type::kBytes : field.type,
+                                .children = field.children,
+                                .exact = field.exact});
   }
 
   // Throws Error if the relation would have two rows of a key.
@@ -191,7 +200,7 @@ class LoadSink final : public Sink {
     if (spec_.schema.empty()) throw Error("cannot store @{}: its rows have no columns", spec_.name);
     std::set<std::string_view> names;
     for (const Field& field : spec_.schema) {
-      if (IsNested(field.type)) {
+      if (IsNested(field.type) && !field.exact) {
         throw Error("cannot store column '{}' in @{}: it is a {}", Printable(field.name), spec_.name,
                     TypeName(field.type))
             .Help("the store holds flat rows: FLATTEN it, or turn it into text first");
@@ -214,7 +223,7 @@ class LoadSink final : public Sink {
     };
     std::vector<bool> paired(spec_.schema.size());
     for (size_t i = 0; i < pairs.size(); ++i) {
-      const Field& field = relation_.schema[i];
+      Field& field = relation_.schema[i];
       const std::optional<uint32_t> column = pairs[i];
       columns_.push_back(column.value_or(StorableRows::kMissing));
       if (!column) {
@@ -222,10 +231,16 @@ class LoadSink final : public Sink {
         if (spec_.union_columns && !in_key) continue;
         throw refuse(fmt::format("the new rows have no column '{}'", Printable(field.name)), !in_key);
       }
-      if (const Type type = spec_.schema[*column].type; type != field.type && type != Type::kNull) {
-        throw refuse(fmt::format("column '{}' is {} there, and {} in the new rows", Printable(field.name),
-                                 StoredTypeName(field.type), StoredTypeName(type)),
-                     false);
+      if (const Field& added = spec_.schema[*column]; added.type != Type::kNull) {
+        if (!SameShape(field, added)) {
+          throw refuse(
+              fmt::format("column '{}' is {} there, and {} in the new rows", Printable(field.name),
+                          StoredTypeName(field.type),
+                          added.type == field.type ? "one with other contents" : StoredTypeName(added.type)),
+              false);
+        }
+        // A plain type is true of any values that have the column's Type.
+        if (added.exact || field.exact.kind != ExactType::Kind::kPlain) ShareExactType(field, added);
       }
       paired[*column] = true;
     }

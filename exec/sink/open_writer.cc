@@ -34,12 +34,14 @@ OpenWriter::OpenWriter(Context& context, FormatWriter format, SegmentedStream& o
       out_(std::make_unique<HeadedStream>(std::move(format_.header), out)),
       ordered_(ordered) {
   if (format_.rows) text_.emplace(context, std::move(format_.rows), *out_, ordered);
+  if (format_.groups) groups_.emplace(context, *std::move(format_.groups), *out_, ordered);
 }
 
 OpenWriter::~OpenWriter() = default;
 
 void OpenWriter::Write(Worker& worker, const Batch& batch) {
   if (text_) return text_->Write(worker, batch);
+  if (groups_) return groups_->Write(worker, batch);
   if (ordered_) worker.AwaitTurn();
   const std::scoped_lock lock(mutex_);
   format_.serial->Write(batch, *out_);
@@ -49,6 +51,8 @@ void OpenWriter::Write(Worker& worker, const Batch& batch) {
 uint64_t OpenWriter::Finish(const std::string& name) {
   if (text_) {
     rows_ = text_->Finish();
+  } else if (groups_) {
+    rows_ = groups_->Finish();
   } else {
     format_.serial->Finish(*out_);
   }

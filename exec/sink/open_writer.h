@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "exec/sink/group_driver.h"
 #include "exec/sink/text_writer.h"
 #include "storage/formats/writer.h"
 
@@ -30,6 +31,7 @@ class OpenWriter {
   std::unique_ptr<HeadedStream> out_;
   bool ordered_;
   std::optional<TextWriter> text_;
+  std::optional<GroupDriver> groups_;
   std::mutex mutex_;
   uint64_t rows_ = 0;
 };

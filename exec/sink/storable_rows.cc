@@ -3,13 +3,29 @@
 #include <algorithm>
 #include <utility>
 
+#include "storage/base/error.h"
+#include "storage/base/words.h"
+#include "storage/data/packed.h"
+#include "storage/spill/bag.h"
 #include "storage/text/pig_text.h"
 
 namespace tenon {
+namespace {
+
+bool HoldsSpilledBag(Value value) {
+  if (value.type() == Type::kBag) return !IsList(value) && BagReader(value).spilled();
+  if (!IsNested(value.type())) return false;
+  for (const Value field : PackedValues(value.bytes())) {
+    if (HoldsSpilledBag(field)) return true;
+  }
+  return false;
+}
+
+}  // namespace
 
 StorableRows::StorableRows(const Executor& executor, const Schema& stored, std::vector<uint32_t> columns)
-    : columns_(std::move(columns)), locals_(executor) {
-  for (const Field& field : stored) types_.push_back(field.type);
+    : stored_(stored), columns_(std::move(columns)), locals_(executor) {
+  for (const Field& field : stored) types_.push_back(field.exact ? Type::kNull : field.type);
 }
 
 Batch StorableRows::Of(const Worker& worker, const Batch& batch) {
@@ -19,6 +35,12 @@ Batch StorableRows::Of(const Worker& worker, const Batch& batch) {
   for (const uint32_t column : columns_)
     local.columns.push_back(column == kMissing ? local.nulls.data() : batch.columns[column]);
   const Batch rows{batch.rows, local.columns};
+  for (size_t column = 0; column < stored_.size(); ++column) {
+    if (!IsNested(stored_[column].type) || std::ranges::none_of(rows.column(column), HoldsSpilledBag))
+      continue;
+    throw Error("a bag in column '{}' is too large to store", Printable(stored_[column].name))
+        .Help("FLATTEN it first");
+  }
   return Storable(rows) ? rows : Mend(rows, local);
 }
 

@@ -11,7 +11,8 @@
 namespace tenon {
 
 // Gives rows as the store keeps them, which is as a delimited file would: an empty string is a null, and
-// whatever Pig has put in an untyped column is text. So keys match alike, wherever they came from.
+// whatever Pig has put in an untyped column is text. So keys match alike, wherever they came from. A
+// column from a typed file stays as it is.
 class StorableRows {
  public:
   // In `columns`, this stands for a column that the rows lack, and which is null.
@@ -34,7 +35,8 @@ class StorableRows {
   bool Storable(const Batch& batch) const;
   Batch Mend(const Batch& batch, LocalState& local) const;
 
-  std::vector<Type> types_;
+  std::vector<Type> types_;  // kNull for a column that stays as it is
+  Schema stored_;
   std::vector<uint32_t> columns_;
   PerWorker<LocalState> locals_;
 };

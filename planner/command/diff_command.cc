@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "exec/functions/text_values.h"
 #include "planner/command/column_namer.h"
 #include "planner/job/job.h"
 #include "planner/logical/builders.h"
@@ -35,6 +36,18 @@ std::array<std::vector<uint32_t>, 2> ComparedColumns(const DiffRequest& request,
     }
   }
   return columns;
+}
+
+// A diff compares and shows nested values as JSON.
+Field Flat(const Field& field) { return IsNested(field.type) ? Field{field.name, Type::kText} : field; }
+
+NodePtr Flat(NodePtr rows) {
+  if (std::ranges::none_of(rows->schema(), IsNested, &Field::type)) return rows;
+  Exprs columns = ColumnsOf(rows->schema());
+  for (ExprPtr& column : columns) {
+    if (IsNested(column->type())) column = AsText(column);
+  }
+  return Project(std::move(rows), std::move(columns));
 }
 
 bool OnBothSides(const DiffSpec::Column& column) { return column.cell[0] && column.cell[1]; }
@@ -78,14 +91,18 @@ void DiffCommand::PairUp(const DiffRequest& request) {
 
   std::vector<bool> paired(after.size());
   for (uint32_t i = 0; i < before.size(); ++i) {
-    const bool same_type = !partners[i] || after[*partners[i]].type == before[i].type;
-    row_.push_back({before[i].name, same_type ? before[i].type : Type::kBytes});
+    Field& field = row_.emplace_back(Flat(before[i]));
+    if (partners[i]) {
+      const Field other = Flat(after[*partners[i]]);
+      if (other.type != field.type) field = {field.name};
+      ShareExactType(field, other);
+    }
     spec_.columns.push_back({before[i].name, {i, partners[i]}});
     if (partners[i]) paired[*partners[i]] = true;
   }
   for (uint32_t i = 0; i < after.size(); ++i) {
     if (paired[i]) continue;
-    row_.push_back(after[i]);
+    row_.push_back(Flat(after[i]));
     spec_.columns.push_back({after[i].name, {std::nullopt, i}});
   }
 }
@@ -170,6 +187,17 @@ void DiffCommand::SetTolerances(const DiffRequest& request) {
       if (!name && !spec_.columns[column].own_tolerance) set(spec_.columns[column], distance);
     }
   }
+
+  // Values are compared, rather than texts, by a tolerance of nothing.
+  for (const uint32_t compared : spec_.compared) {
+    DiffSpec::Column& column = spec_.columns[compared];
+    const Field& a = request.inputs[0].table->schema()[column.cell[0].value_or(0)];
+    const Field& b = after.schema()[column.cell[1].value_or(0)];
+    if (column.has_tolerance() || !(MatchesByValue(a, b) || MatchesByValue(b, a))) continue;
+    if (a.type == b.type && a.exact == b.exact) continue;
+    (IsTime(a.type) || IsTime(b.type) ? column.time_tolerance : column.number_tolerance) =
+        Distance::Parse("0");
+  }
 }
 
 void DiffCommand::PlanInputs(const DiffRequest& request) {
@@ -184,7 +212,7 @@ void DiffCommand::PlanInputs(const DiffRequest& request) {
     spec_.near_misses = NearMissSearch{keys.form()};
   for (const size_t side : {0, 1}) {
     Keyed keyed = keys.ApplyWithinLimit(request.inputs[side], key_cells[side]);
-    inputs_.push_back(std::move(keyed.node));
+    inputs_.push_back(Flat(std::move(keyed.node)));
     sides_[side] = {std::move(keyed.key), FirstColumns(request.inputs[side].table->schema().size())};
   }
 }
@@ -195,7 +223,8 @@ void DiffCommand::NameResult() {
   namer.Reserve(row_);
   for (const Field& field : own) namer.Claim(field.name);
   for (const uint32_t column : spec_.by_cell ? spec_.key : FirstColumns(row_.size())) {
-    schema_.push_back({namer.Claim(row_[column].name), row_[column].type});
+    schema_.push_back(row_[column]);
+    schema_.back().name = namer.Claim(row_[column].name);
   }
   schema_.insert(spec_.by_cell ? schema_.end() : schema_.begin(), own.begin(), own.end());
 }

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "exec/expr/cast.h"
 #include "exec/functions/join_columns.h"
+#include "exec/functions/text_values.h"
 #include "planner/command/column_namer.h"
 #include "planner/logical/builders.h"
 
@@ -47,9 +49,8 @@ void JoinStep::NameColumns(size_t earlier_inputs) {
     for (uint32_t column = 0; column < schema.size(); ++column) {
       const std::optional<size_t> part = MergedPart(input, column);
       if (part && input > 0) continue;
-      Field& field = schema_.emplace_back(schema[column]);
+      Field& field = schema_.emplace_back(part ? KeyField(*part) : schema[column]);
       field.name = namer.Claim(field.name, number, request_.suffix);
-      if (part) field.type = KeyType(*part);
       origins_.push_back({input, column});
     }
   }
@@ -59,22 +60,36 @@ void JoinStep::NameColumns(size_t earlier_inputs) {
   }
 }
 
-// A key that may come from inputs of different types is text.
-Type JoinStep::KeyType(size_t part) const {
-  const auto type = [&](size_t i) { return request_.inputs[i].schema()[keys_.columns(i)[part]].type; };
+// A key that may come from inputs of different types is text, unless typed files give it as two widths of
+// integer.
+Field JoinStep::KeyField(size_t part) const {
+  const auto is_integer = [](const Field& field) {
+    return field.exact && (field.type == Type::kInt || field.type == Type::kLong);
+  };
+  Field key = request_.inputs[0].schema()[keys_.columns(0)[part]];
   for (size_t input = 1; KeepsRight(request_.kind) && input < request_.inputs.size(); ++input) {
-    if (type(input) != type(0)) return Type::kBytes;
+    const Field& other = request_.inputs[input].schema()[keys_.columns(input)[part]];
+    if (other.type != key.type && is_integer(key) && is_integer(other)) {
+      key.type = Type::kLong;
+      key.exact = {ExactType::Kind::kPlain};
+    } else if (!SameShape(key, other)) {
+      return {key.name};
+    } else {
+      ShareExactType(key, other);
+    }
   }
-  return type(0);
+  return key;
 }
 
 // `cells` is the part in each input. A bare column can share a pass-through run with its neighbours, so it is
 // preferred.
 ExprPtr JoinStep::KeyColumn(size_t part, Exprs cells) const {
   if (!KeepsRight(request_.kind)) return cells.front();
-  const Type type = KeyType(part);
+  const Type type = KeyField(part).type;
   for (ExprPtr& cell : cells) {
-    if (cell->type() != type) cell = NormalizedKey(cell, {}, {});
+    if (cell->type() == type) continue;
+    cell = type == Type::kLong ? Cast(cell, type)
+                               : NormalizedKey(IsNested(cell->type()) ? AsText(cell) : cell, {}, {});
   }
   if (request_.kind == JoinKind::kRight && keys_.exact(part)) return cells.back();
   return Coalesce(std::move(cells), type);

@@ -88,7 +88,7 @@ class JoinStep {
  private:
   void NameColumns(size_t earlier_inputs);
   std::optional<size_t> MergedPart(size_t input, uint32_t column) const;
-  Type KeyType(size_t part) const;
+  Field KeyField(size_t part) const;
   ExprPtr KeyColumn(size_t part, Exprs cells) const;
   bool NeedsMarker(size_t input) const;
   std::vector<NearMiss> Diagnose(Context& context, NearMissFinder& finder,

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "exec/expr/cast.h"
+#include "exec/functions/text_values.h"
 #include "planner/logical/builders.h"
 #include "planner/optimizer/catalog.h"
 #include "storage/base/error.h"
@@ -27,10 +28,19 @@ std::vector<std::vector<uint32_t>> ResolveKeys(const std::vector<CommandInput>& 
 
 // A float and a double encode alike, but 0.1 is not the same value in both.
 bool MatchAsTheyAre(Type a, Type b) {
+  if (IsNested(a) || IsNested(b)) return false;
   return HoldsReal(a) ? a == b : SameEncoding({{.type = a}}, {{.type = b}});
 }
 
 }  // namespace
+
+bool MatchesByValue(const Field& typed, const Field& other) {
+  const Type type = typed.type;
+  if (!typed.exact && !IsTimestamp(type)) return false;
+  if (IsString(other.type))
+    return HoldsReal(type) || type == Type::kBigDecimal || (IsTime(type) && type != Type::kDate);
+  return (IsNumber(type) && IsNumber(other.type)) || (IsTime(type) && IsTime(other.type));
+}
 
 NodePtr CommandInput::Rows() const { return Scan(ref, table->schema()); }
 
@@ -58,6 +68,14 @@ void KeyPlan::PlanParts(const std::vector<const Schema*>& schemas, const Matchin
 
     KeyNormalization normalization = text ? matching.normalization : KeyNormalization{};
     normalization.numeric |= !alike && std::ranges::all_of(types, IsNumber);
+    bool instants = false;
+    for (size_t i = 0; !alike && i < schemas.size(); ++i) {
+      for (size_t j = 0; j < schemas.size(); ++j) {
+        if (i != j && MatchesByValue((*schemas[i])[columns_[i][part]], (*schemas[j])[columns_[j][part]]))
+          (IsTime(types[i]) ? instants : normalization.numeric) = true;
+      }
+    }
+    instants_.push_back(instants);
     normalized_.push_back(!alike || normalization.any() || (text && !nulls_.empty()));
     form_.spec.push_back({part, normalized_.back() ? Type::kBytes : types[0]});
     form_.normalizations.push_back(normalization);
@@ -68,9 +86,13 @@ Keyed KeyPlan::Apply(NodePtr rows, const std::vector<uint32_t>& columns) const {
   Exprs exprs = ColumnsOf(rows->schema());
   std::vector<uint32_t> key = columns;
   for (size_t part = 0; part < parts(); ++part) {
-    const ExprPtr value = exprs[columns[part]];
+    ExprPtr value = exprs[columns[part]];
+    if (IsNested(value->type())) value = AsText(value);
+    if (instants_[part]) value = AsInstantText(value);
     const KeyNormalization normalization = form_.normalizations[part];
-    if (!normalized_[part] || (IsString(value->type()) && !normalization.any() && nulls_.empty())) continue;
+    const bool plain_text =
+        value->column() && IsString(value->type()) && !normalization.any() && nulls_.empty();
+    if (!normalized_[part] || plain_text) continue;
     key[part] = static_cast<uint32_t>(exprs.size());
     exprs.push_back(NormalizedKey(value, normalization, nulls_));
   }

@@ -32,6 +32,11 @@ struct Keyed {
   std::vector<uint32_t> key;
 };
 
+// Whether `typed` is a column of a typed file, whose numbers or times are matched by value with those of
+// `other`. Nobody wrote such values, so there is no telling how a text would spell them. Only whole numbers
+// and dates have one plain spelling, which they are matched with text by.
+bool MatchesByValue(const Field& typed, const Field& other);
+
 // Decides, part by part, whether keys can be matched as they are. If so they stay bare columns, which keeps a
 // stored relation in order and costs nothing. If not, each input that needs it gets a normalized copy: where
 // the types differ that is the text that would be written, or the value if all are numbers.
@@ -64,6 +69,7 @@ class KeyPlan {
   std::vector<std::vector<uint32_t>> columns_;
   std::vector<std::string> nulls_;
   std::vector<bool> normalized_;
+  std::vector<bool> instants_;  // Such a part is normalized as AsInstantText does it.
   KeyForm form_;
 };
 

@@ -149,19 +149,9 @@ class Seeker {
     if (const auto* scan = node->As<logical::Scan>())
       return RestrictScan(node, *scan, conditions, below_join);
     if (const auto* join = node->As<logical::Join>()) return RestrictJoin(node, *join, conditions);
-    const auto* filter = node->As<logical::Filter>();
-    const auto* project = node->As<logical::Project>();
     Exprs below;
-    if (filter != nullptr && filter->condition->deterministic()) {
-      below = Conjuncts(filter->condition);
-      below.insert(below.end(), conditions.begin(), conditions.end());
-    } else if (project != nullptr && std::ranges::all_of(project->exprs, &Expr::deterministic)) {
-      const auto is_simple = [&](uint32_t column) { return project->exprs[column]->size() <= 2; };
-      for (const ExprPtr& condition : conditions) {
-        if (std::ranges::all_of(ColumnsRead({&condition, 1}), is_simple))
-          below.push_back(Substitute(condition, project->exprs));
-      }
-    }
+    if (const auto* filter = node->As<logical::Filter>()) below = ConditionsBelow(*filter, conditions);
+    if (const auto* project = node->As<logical::Project>()) below = ConditionsBelow(*project, conditions);
     return RewriteInputs(node, [&](const NodePtr& input) { return Restrict(input, below, below_join); });
   }
 
@@ -215,6 +205,24 @@ class Seeker {
 KeyRanges KeysWhere(const ExprPtr& condition, const KeySpec& key, Context& context) {
   if (key.empty()) return {KeyRange()};
   return RangeFinder(key, context).WhereAll(Conjuncts(condition));
+}
+
+Exprs ConditionsBelow(const logical::Filter& filter, const Exprs& conditions) {
+  if (!filter.condition->deterministic()) return {};
+  Exprs below = Conjuncts(filter.condition);
+  below.insert(below.end(), conditions.begin(), conditions.end());
+  return below;
+}
+
+Exprs ConditionsBelow(const logical::Project& project, const Exprs& conditions) {
+  if (!std::ranges::all_of(project.exprs, &Expr::deterministic)) return {};
+  const auto is_simple = [&](uint32_t column) { return project.exprs[column]->size() <= 2; };
+  Exprs below;
+  for (const ExprPtr& condition : conditions) {
+    if (std::ranges::all_of(ColumnsRead({&condition, 1}), is_simple))
+      below.push_back(Substitute(condition, project.exprs));
+  }
+  return below;
 }
 
 NodePtr SeekKeys(const NodePtr& plan, Catalog& catalog, Context& context) {

@@ -13,6 +13,10 @@ namespace tenon::plan {
 // one that reads text as a number does not.
 KeyRanges KeysWhere(const ExprPtr& condition, const KeySpec& key, Context& context);
 
+// Conditions that a row of the operator's input must meet, if its result is to meet `conditions`.
+Exprs ConditionsBelow(const logical::Filter& filter, const Exprs& conditions);
+Exprs ConditionsBelow(const logical::Project& project, const Exprs& conditions);
+
 // Restricts each scan of a stored relation to the keys that the filters above it can pass. The filters stay.
 // This runs after the other passes, and needs `context` to compute constants.
 NodePtr SeekKeys(const NodePtr& plan, Catalog& catalog, Context& context);

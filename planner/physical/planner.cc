@@ -2,6 +2,7 @@
 
 #include "planner/physical/memory_plan.h"
 #include "planner/physical/pass_through.h"
+#include "planner/physical/scan_bounds.h"
 #include "planner/physical/stage_planner.h"
 
 namespace tenon::plan {
@@ -16,8 +17,9 @@ physical::Plan PlanPhysical(std::span<const Output> stages, Catalog& catalog, Co
     StagePlanner planner(catalog, context, plan, stage, memory);
     stage.sink = planner.Place(output.sink);
     stage.root = planner.Plan(*output.plan);
-    UsePassThrough(stage, catalog.SinkOf(output.sink).pass_through_dialect(),
-                   [&](uint32_t table) -> const Table& { return catalog.TableOf(plan.tables[table]); });
+    const auto table_at = [&](uint32_t table) -> const Table& { return catalog.TableOf(plan.tables[table]); };
+    BoundScans(stage.root, table_at, context);
+    UsePassThrough(stage, catalog.SinkOf(output.sink).pass_through_dialect(), table_at);
     plan.stages.push_back(std::move(stage));
   }
   return plan;

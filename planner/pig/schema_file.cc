@@ -40,7 +40,8 @@ void PrintSchema(const Schema& schema, TextBuffer& out) {
   for (const Field& field : schema) {
     out.Append(&field == schema.data() ? R"({"name":)" : R"(,{"name":)");
     field.name.empty() ? out.Append("null") : PrintJsonString(field.name, out);
-    const int64_t code = std::ranges::find(kTypeCodes, field.type, &std::pair<Type, int64_t>::first)->second;
+    const Type type = IsTimestamp(field.type) ? Type::kDateTime : field.type;
+    const int64_t code = std::ranges::find(kTypeCodes, type, &std::pair<Type, int64_t>::first)->second;
     out.Append(fmt::format(R"(,"type":{},"description":null,"schema":)", code));
     if (field.type == Type::kBag) {
       PrintSchema({{field.tuple_name, Type::kTuple, field.children}}, out);

@@ -35,7 +35,7 @@ LoadSpec SpecFor(const std::string& name, const FunctionSpec& function, const Re
   }
   spec.schema = *relation.schema;
   for (size_t i = 0; i < names.size(); ++i) {
-    if (IsNested(spec.schema[i].type)) {
+    if (IsNested(spec.schema[i].type) && !spec.schema[i].exact) {
       throw at
           .Fail("TenonStorage cannot hold the {} '{}'", TypeName(spec.schema[i].type), Printable(names[i]))
           .Help("FLATTEN it first");
@@ -71,6 +71,7 @@ Schema ScriptFields(const Schema& stored, const std::optional<Schema>& as) {
       continue;
     fields[i].type = Type::kDateTime;
     fields[i].was_date = true;
+    fields[i].exact = {};
   }
   return fields;
 }

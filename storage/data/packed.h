@@ -1,8 +1,8 @@
 #pragma once
 
 // Values laid end to end. This is a row inside a sort, a hash table or a spill file, and equally the bytes
-// of a tuple, so grouping rows into a bag converts nothing. Only the build that wrote it reads it, and
-// readers trust it.
+// of a tuple, so grouping rows into a bag converts nothing. Readers trust it. Stores keep nested values
+// in this form, so it may only be added to.
 //
 //   00..cf  bytes[n]                     kBytes of that length: the usual field
 //   d0+n    zigzag(integer)[n]           kLong, in its n significant bytes

@@ -26,12 +26,19 @@ enum class Type : uint8_t {
   kDateTime = 12,
   kFloat = 13,
   kDouble = 14,
+
+  // The timestamps of typed files: a count of units since 1970 began, in UTC or on a clock of no stated zone.
+  kUtcMicros = 15,
+  kUtcNanos = 16,
+  kLocalMillis = 17,
+  kLocalMicros = 18,
+  kLocalNanos = 19,
 };
 
 struct TypeTraits {
   // Which of a Value's accessors serves the type.
   enum class Holds : uint8_t { kNothing, kBytes, kInteger, kReal };
-  enum class Kind : uint8_t { kNull, kString, kNumber, kNested, kTruth, kTime };
+  enum class Kind : uint8_t { kNull, kString, kNumber, kNested, kTruth, kTime, kTimestamp };
 
   Type type;
   std::string_view name;  // Pig's
@@ -59,6 +66,11 @@ inline constexpr auto kTypeTraits = [] {
       {Type::kDateTime, "datetime", Holds::kInteger, Kind::kTime},
       {Type::kFloat, "float", Holds::kReal, Kind::kNumber, 3},
       {Type::kDouble, "double", Holds::kReal, Kind::kNumber, 4},
+      {Type::kUtcMicros, "timestamptz_us", Holds::kInteger, Kind::kTimestamp},
+      {Type::kUtcNanos, "timestamptz_ns", Holds::kInteger, Kind::kTimestamp},
+      {Type::kLocalMillis, "timestamp_ms", Holds::kInteger, Kind::kTimestamp},
+      {Type::kLocalMicros, "timestamp_us", Holds::kInteger, Kind::kTimestamp},
+      {Type::kLocalNanos, "timestamp_ns", Holds::kInteger, Kind::kTimestamp},
   });
 }();
 
@@ -99,7 +111,12 @@ constexpr bool HoldsReal(Type type) { return internal::HasAny<TypeTraits::Holds:
 constexpr bool IsString(Type type) { return internal::HasAny<TypeTraits::Kind::kString>(type); }
 constexpr bool IsNumber(Type type) { return internal::HasAny<TypeTraits::Kind::kNumber>(type); }
 constexpr bool IsNested(Type type) { return internal::HasAny<TypeTraits::Kind::kNested>(type); }
-constexpr bool IsTime(Type type) { return internal::HasAny<TypeTraits::Kind::kTime>(type); }
+constexpr bool IsTimestamp(Type type) { return internal::HasAny<TypeTraits::Kind::kTimestamp>(type); }
+
+// A date, a datetime or a timestamp.
+constexpr bool IsTime(Type type) {
+  return internal::HasAny<TypeTraits::Kind::kTime, TypeTraits::Kind::kTimestamp>(type);
+}
 constexpr bool IsStringOrNull(Type type) {
   return internal::HasAny<TypeTraits::Kind::kString, TypeTraits::Kind::kNull>(type);
 }
@@ -109,6 +126,53 @@ constexpr int NumberRank(Type type) { return kTypeTraits[static_cast<size_t>(typ
 
 // Pig's name for the type.
 std::string_view TypeName(Type type);
+
+// The type that a typed file, such as Parquet, gave a column. It says more than a Type does, and is what lets
+// the column be written back as it was. It belongs only to values that are passed on unchanged. Stores keep
+// these numbers, so add to the ends only.
+struct ExactType {
+  // Each kind is followed by the Type of its cells, and by the members that describe it further.
+  enum class Kind : uint8_t {
+    kNone,        // The column is not from a typed file, or has been computed.
+    kPlain,       // kBool, kInt, kLong, kFloat, kDouble, kDate or kText, with nothing to add
+    kNull,        // kBytes, all of them null
+    kSigned,      // kInt; `size` is 8 or 16 bits
+    kUnsigned,    // kInt, kLong or kBigInteger; `size` in bits
+    kHalf,        // kFloat, of 16 bits
+    kDecimal,     // kBigDecimal; `size` digits, of which `scale` follow the point
+    kTimestamp,   // kDateTime or a timestamp; `scale` digits of a second; `detail` is the zone
+    kInt96,       // a timestamp, in the twelve bytes that Impala, Hive and Spark write
+    kTimeOfDay,   // kText, as 09:30:00.250; `scale`; `detail` is "UTC" or empty
+    kDuration,    // kBigDecimal, in seconds; `scale`
+    kInterval,    // kText, as P14M3DT0.250S; `scale`
+    kJson,        // kText
+    kEnum,        // kText
+    kUuid,        // kText, in hexadecimal
+    kBinary,      // kBytes, with \xFF for a byte that is not printable; `size` in bytes, if that is fixed
+    kBson,        // kBytes, likewise
+    kGeometry,    // kBytes, likewise; `detail` is the reference system
+    kGeography,   // kBytes, likewise; `detail`; `scale` is Parquet's number for the kind of edges
+    kStruct,      // kTuple
+    kVariant,     // kTuple, of the parts in which Parquet encodes it
+    kList,        // kBag, with a tuple of one field for each element; `size`, if the length is fixed
+    kStructList,  // kBag, with a tuple for each struct, which has no fields for a null; `size`
+    kMap,         // kMap if its keys are plain text, and else a kBag of keys and values
+  };
+
+  // Which of Arrow's layouts held a text, a binary value or a list.
+  enum class Layout : uint8_t { kUsual, kLarge, kView };
+
+  Kind kind = Kind::kNone;
+  int32_t size = 0;
+  int32_t scale = 0;
+  std::string detail = {};
+  Layout layout = Layout::kUsual;
+  uint8_t dictionary_bits = 0;  // the width of the indexes, if Arrow held the column as a dictionary
+  bool required = false;        // Inside a nested value, it is never null.
+
+  explicit operator bool() const { return kind != Kind::kNone; }
+  bool operator==(const ExactType&) const = default;
+};
 
 struct Field {
   std::string name;  // may be empty
@@ -128,9 +192,18 @@ struct Field {
   // again.
   bool was_date = false;
 
+  ExactType exact = {};
+
   bool operator==(const Field&) const = default;
 };
 
 using Schema = std::vector<Field>;
+
+// `field` is to describe the values of `other` too. This leaves it, at every depth, only as much of its exact
+// type as is true of both.
+void ShareExactType(Field& field, const Field& other);
+
+// Whether the cells of both have one Type, and nested ones the same parts under the same names.
+bool SameShape(const Field& a, const Field& b);
 
 }  // namespace tenon

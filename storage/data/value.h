@@ -18,6 +18,7 @@ namespace tenon {
 //              kBag                      see storage/spill/bag.h
 //   integer()  kBool, kInt, kLong        the number
 //              kDate, kDateTime          days, or milliseconds, since 1970 began in UTC
+//              a timestamp               its units (storage/text/timestamp.h)
 //   real()     kFloat, kDouble           the number; a float is widened, which loses nothing
 class Value {
  public:

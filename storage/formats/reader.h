@@ -42,8 +42,9 @@ struct ReadRequest {
   std::shared_ptr<FileList> files;
   ReadOptions options;
   size_t max_row_bytes = 0;
-  WarningCallback warn;  // for what is met outside a morsel; it lasts as long as the reader
-  TimeZone zone = {};    // the job's, for datetimes that name none
+  WarningCallback warn;            // for what is met outside a morsel; it lasts as long as the reader
+  TimeZone zone = {};              // the job's, for datetimes that name none
+  size_t memory_bytes = SIZE_MAX;  // the limit of the whole job
 };
 
 // What one pass may use.
@@ -123,6 +124,9 @@ class FormatReader {
 
   // Whether a scan can give `column` as part of pass-through text in `dialect`.
   virtual bool CanPassThrough(uint32_t /*column*/, Dialect /*dialect*/) const { return false; }
+
+  // Whether a scan gains by the bounds of its spec, as it does where groups of rows have statistics.
+  virtual bool heeds_bounds() const { return false; }
 
   // Gives the columns of `spec` for the rows of its split, which FileList::ShareOf turns into a range of
   // bytes. It ignores the partition, which the table filters. `spec` outlives the scan.

@@ -30,6 +30,10 @@ struct Split {
   uint32_t index = 0;
   uint32_t count = 1;
 
+  // Of a table of files, only those in this range count. The table sets it, to pass over files.
+  uint32_t first_file = 0;
+  uint32_t end_file = UINT32_MAX;
+
   auto operator<=>(const Split&) const = default;
 
   // Where the split begins and ends, among `total` bytes or other units.
@@ -49,6 +53,15 @@ struct HashPartition {
   bool operator==(const HashPartition&) const = default;
 };
 
+// Says that a row is of no use unless its value in `column`, encoded as a key of one part, is in one of
+// `ranges`.
+struct ColumnBounds {
+  uint32_t column = 0;  // the table's
+  std::vector<KeyRange> ranges;
+
+  bool operator==(const ColumnBounds&) const = default;
+};
+
 struct ScanSpec {
   std::vector<ScanColumn> columns;  // A table's column may appear both alone and in pass-through text.
   Dialect pass_through_dialect;
@@ -56,6 +69,9 @@ struct ScanSpec {
   // The scan gives only the rows of this split, and of those only the rows of the partition.
   Split split = {};
   std::optional<HashPartition> partition = {};
+
+  // The scan may leave out the rows that these rule out, and those with a null in one of their columns.
+  std::vector<ColumnBounds> bounds = {};
 
   bool operator==(const ScanSpec&) const = default;
 };

@@ -126,6 +126,10 @@ void AppendBody(std::string& to, Value value) {
   } else if (type == Type::kTuple) {
     AppendInteger(to, static_cast<int64_t>(PackedValues(value.bytes()).Count()));
     for (const Value field : PackedValues(value.bytes())) AppendTagged(to, field);
+  } else if (type == Type::kBag && IsList(value)) {
+    AppendInteger(to, static_cast<int64_t>(BagSize(value)));
+    BagReader reader(value);
+    for (Value tuple; reader.Next(tuple);) AppendBody(to, tuple);
   } else if (type == Type::kBag) {
     BagReader reader(value);
     size_t bytes = to.size();

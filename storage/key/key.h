@@ -68,6 +68,8 @@ std::vector<OwnedValue> DecodeKey(const KeySpec& spec, std::string_view key);
 struct KeyRange {
   std::string begin;
   std::optional<std::string> end;  // none: no upper bound
+
+  bool operator==(const KeyRange&) const = default;
 };
 
 }  // namespace tenon

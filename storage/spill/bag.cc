@@ -11,6 +11,7 @@ namespace {
 
 constexpr char kInline = 0;
 constexpr char kHandle = 1;
+constexpr char kList = 2;
 
 // A bag this small is not worth a write, however full its arena is.
 constexpr size_t kAlwaysInlineBytes = 512;
@@ -62,6 +63,15 @@ Value BagBuilder::Finish(Arena& arena) {
   return Value::OfBytes(Type::kBag, {start, to});
 }
 
+Value MakeList(uint64_t count, std::string_view tuples, Arena& arena) {
+  char* const start = arena.Allocate(1 + kMaxVarintBytes + tuples.size());
+  char* const end = CopyWide(PutVarint(Store(start, kList), count), tuples);
+  arena.Trim(end);
+  return Value::OfBytes(Type::kBag, {start, end});
+}
+
+bool IsList(Value bag) { return bag.bytes()[0] == kList; }
+
 uint64_t BagSize(Value bag) {
   const char* count = bag.bytes().data() + 1;
   return TakeVarint(count);
@@ -71,7 +81,7 @@ BagReader::BagReader(Value bag) {
   const std::string_view bytes = bag.bytes();
   const char* body = bytes.data() + 1;
   TakeVarint(body);
-  if (bytes[0] == kInline) {
+  if (bytes[0] != kHandle) {
     rest_ = {body, bytes.data() + bytes.size()};
   } else {
     file_ = static_cast<const SpillFile*>(Load<const void*>(body));

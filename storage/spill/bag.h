@@ -2,10 +2,11 @@
 
 // A bag of tuples, of any size. A small bag's value holds its tuples; a large one's is a handle to blocks in
 // the job's lasting spill file. Either way the value is plain bytes, which may be copied, sorted and spilled
-// like any other until the job ends. A handle means nothing after that, so never store a bag's bytes.
+// like any other until the job ends. A handle means nothing after that, so never store one.
 //
 //   bag := 00 varint(count) (varint(size) packed_tuple)*
 //        | 01 varint(count) SpillFile* BlockRef*
+//        | 02 varint(count) (varint(size) packed_tuple)*      a list
 
 #include <string>
 #include <string_view>
@@ -48,6 +49,11 @@ class BagBuilder {
   std::string blocks_;
   std::vector<uint32_t> sizes_;
 };
+
+// A bag whose order counts when it is compared, as that of a typed file's list does. `tuples` has `count` of
+// them, each after its size.
+Value MakeList(uint64_t count, std::string_view tuples, Arena& arena);
+bool IsList(Value bag);
 
 // The number of tuples in a bag that is not null.
 uint64_t BagSize(Value bag);

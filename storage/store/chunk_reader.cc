@@ -1,22 +1,14 @@
 // A writer must look at every byte of a cell, in case it needs quotes. Here a chunk's alphabet answers that
-// for a whole column at once. Pass-through text is then built column by column, in loops with no branch to
-// mispredict: each row has its own room with slack after it, so a cell is one wide copy whose excess the next
-// cell writes over.
+// for a whole column at once.
 
 #include "storage/store/chunk_reader.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "storage/store/deletion_vectors.h"
-#include "storage/text/field_text.h"
 
 namespace tenon {
 namespace {
-
-constexpr size_t kStride = 16;
-constexpr size_t kIntegerRoom = 20;
-constexpr size_t kRowsAtOnce = 64;  // their text stays in the nearest cache from one column to the next
 
 std::vector<uint32_t> WantedColumns(const KeySpec& key, const ScanSpec& spec, ChunkReader::Keys keys) {
   std::vector<uint32_t> wanted;
@@ -40,38 +32,11 @@ uint64_t LargestChunkBytes(const Relation& relation) {
   return bytes;
 }
 
-// Adds each cell and a delimiter to its row. `put` writes one that is not null.
-template <typename Put>
-void AppendColumn(std::span<const Value> cells, char delimiter, char** ends, Put put) {
-  for (const Value cell : cells) {
-    *ends = Store(cell.is_null() ? *ends : put(*ends, cell), delimiter);
-    ++ends;
-  }
-}
-
-char* PutPlain(char* to, Value cell) {
-  const std::string_view text = cell.bytes();
-  std::memcpy(to, text.data(), kStride);
-  if (text.size() > kStride) {
-    if (text.size() <= 3 * kStride) {
-      std::memcpy(to + kStride, text.data() + kStride, 2 * kStride);
-    } else {
-      std::memcpy(to, text.data(), text.size());
-    }
-  }
-  return to + text.size();
-}
-
 }  // namespace
 
-// In a dialect without quoting, printing a value can fail, and a row that is never written must not cause
-// that error. A relation with very large rows is not passed through either, because that would copy them once
-// more.
+// A relation with very large rows is not passed through, because that would copy them once more.
 bool ChunkReader::CanPassThrough(const Relation& relation, uint32_t column, Dialect dialect) {
-  const Type type = relation.schema[column].type;
-  return dialect.quoting != Quoting::kNone && LargestChunkBytes(relation) <= kMiB &&
-         ((IsString(type) && dialect.quoting == Quoting::kRfc4180) ||
-          ((type == Type::kInt || type == Type::kLong) && IntegersArePlain(dialect.delimiter)));
+  return LargestChunkBytes(relation) <= kMiB && RunBuilder::Takes(relation.schema[column].type, dialect);
 }
 
 ChunkReader::ChunkReader(const Snapshot& snapshot, const StoredLoad& load, ScanSpec spec, Keys keys)
@@ -117,58 +82,14 @@ Batch ChunkReader::Rows(size_t first, size_t count) {
       columns_.push_back(decoded_.columns[column++] + first);
       continue;
     }
-    BuildPassThrough(column, scanned.pass_through, first, count, *run);
-    columns_.push_back(run++->cells.data());
-    column += scanned.pass_through;
+    run_columns_.clear();
+    for (const size_t end = column + scanned.pass_through; column < end; ++column) {
+      const Type type = snapshot_.relation().schema[wanted_[column]].type;
+      run_columns_.push_back({decoded_.columns[column] + first, type, HoldsBytes(type) && plain_[column]});
+    }
+    columns_.push_back(run++->Build(run_columns_, count, spec_.pass_through_dialect));
   }
   return {count, columns_};
-}
-
-[[gnu::flatten]] void ChunkReader::BuildPassThrough(size_t column, size_t width, size_t first, size_t count,
-                                                    Run& run) {
-  const Schema& schema = snapshot_.relation().schema;
-  const Dialect dialect = spec_.pass_through_dialect;
-
-  size_t fixed_bytes = width + kCopySlack;
-  sizes_.assign(count, 0);
-  size_t* const sizes = sizes_.data();
-  for (size_t i = column; i < column + width; ++i) {
-    const Value* const cells = decoded_.columns[i] + first;
-    if (!IsString(schema[wanted_[i]].type)) {
-      fixed_bytes += kIntegerRoom;
-    } else if (plain_[i]) {
-      for (size_t row = 0; row < count; ++row) sizes[row] += cells[row].bytes().size();
-    } else {
-      for (size_t row = 0; row < count; ++row) sizes[row] += QuotedRoom(cells[row].bytes().size());
-    }
-  }
-  size_t bytes = 0;
-  for (size_t row = 0; row < count; ++row) bytes += std::exchange(sizes[row], bytes) + fixed_bytes;
-  char* const text = run.text.Ensure(bytes);
-  ends_.resize(count);
-  char** const ends = ends_.data();
-  for (size_t row = 0; row < count; ++row) ends[row] = text + sizes[row];
-
-  for (size_t done = 0; done < count; done += kRowsAtOnce) {
-    for (size_t i = column; i < column + width; ++i) {
-      const std::span<const Value> cells(decoded_.columns[i] + first + done,
-                                         std::min(kRowsAtOnce, count - done));
-      const Field& field = schema[wanted_[i]];
-      if (!IsString(field.type)) {
-        AppendColumn(cells, dialect.delimiter, ends + done, [](char* to, Value cell) {
-          return std::to_chars(to, to + kIntegerRoom, cell.integer()).ptr;
-        });
-      } else if (plain_[i]) {
-        AppendColumn(cells, dialect.delimiter, ends + done,
-                     [](char* to, Value cell) { return PutPlain(to, cell); });
-      } else {
-        AppendColumn(cells, dialect.delimiter, ends + done,
-                     [&](char* to, Value cell) { return PutField(to, cell.bytes(), dialect, field.name); });
-      }
-    }
-  }
-  run.cells.resize(std::max(run.cells.size(), count));
-  for (size_t row = 0; row < count; ++row) run.cells[row] = Value::Bytes({text + sizes[row], ends[row] - 1});
 }
 
 }  // namespace tenon

@@ -8,6 +8,7 @@
 #include "storage/store/chunk/chunk.h"
 #include "storage/store/layout.h"
 #include "storage/store/snapshot.h"
+#include "storage/text/run_builder.h"
 
 namespace tenon {
 
@@ -35,14 +36,6 @@ class ChunkReader {
   Batch Rows(size_t first, size_t count);
 
  private:
-  // A column of the scan that is pass-through text.
-  struct Run {
-    std::vector<Value> cells;
-    Buffer text;
-  };
-
-  void BuildPassThrough(size_t column, size_t width, size_t first, size_t count, Run& run);
-
   const Snapshot& snapshot_;
   bool has_removed_rows_;
   std::vector<uint32_t> removed_;
@@ -54,9 +47,8 @@ class ChunkReader {
   Batch decoded_;
   // For each wanted column, whether it is pass-through text and no cell of this chunk needs quotes.
   std::vector<bool> plain_;
-  std::vector<Run> runs_;
-  std::vector<size_t> sizes_;
-  std::vector<char*> ends_;
+  std::vector<RunBuilder> runs_;
+  std::vector<RunColumn> run_columns_;
   std::vector<const Value*> columns_;
 };
 

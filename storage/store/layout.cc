@@ -3,7 +3,7 @@
 //   tenon.lock     empty; marks the folder as a store, and its flock is the writer's lock
 //   staging/       private; files on their way in
 //   data/          RocksDB, and two files of ours; it appears whole, by a rename
-//     FORMAT       "tenon store format 1\n", or 2; its flock is the gate
+//     FORMAT       "tenon store format 1\n", or 2 or 3; its flock is the gate
 //     COMMITTED    a commit known to be durable, in decimal
 //
 // RocksDB takes a MANIFEST that is cut short for one that a crash interrupted, and silently opens an earlier

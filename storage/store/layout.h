@@ -16,7 +16,7 @@
 namespace tenon {
 
 // The newest format. A store starts at format 1, and moves up only when an entry needs that.
-inline constexpr unsigned kStoreFormat = 2;
+inline constexpr unsigned kStoreFormat = 3;
 
 inline std::string LockPath(const std::string& folder) { return folder + "/tenon.lock"; }
 inline std::string DataPath(const std::string& folder) { return folder + "/data"; }

@@ -2,6 +2,8 @@
 //
 //   format 1      family  list(name type)  list(key column)  list(load)           list(source)
 //   format 2   00 family  list(name type)  list(key column)  list(load)  changes  list(source)
+//   format 3   00 00 and then as format 2, with list(field) for its columns
+//   field      name type  kind size zigzag(scale) detail layout dictionary_bits required  list(field)
 //   load       number rows chunks text_bytes stored_bytes cursor_bytes  keys  list(fence key, text_bytes)
 //   keys       null_rows distinct sketch  list(heavy key, rows)
 //   changes    unique last_number  list(vector file: number stored_bytes)  for each load: columns disjoint
@@ -9,7 +11,7 @@
 //   removed    rows null_rows distinct  list(rows of a heavy key)
 //   source     as in source_list.cc
 //
-// An entry has format 2 only if it needs that. No family's name is empty, so the first byte tells them apart.
+// An entry has the oldest format that can hold it. No family's name is empty, so its first bytes tell which.
 
 #include "storage/store/relation.h"
 
@@ -18,13 +20,54 @@
 #include "storage/base/error.h"
 #include "storage/base/words.h"
 #include "storage/store/chunk/wire.h"
+#include "storage/store/layout.h"
 #include "storage/text/declared_type.h"
+#include "storage/text/pig_text.h"
 
 namespace tenon {
 namespace {
 
 constexpr size_t kMostFences = 2048;
 constexpr size_t kLongestName = 200;
+
+void AppendFields(std::string& to, const Schema& fields, unsigned format) {
+  AppendVarint(to, fields.size());
+  for (const Field& field : fields) {
+    AppendSized(to, field.name);
+    AppendVarint(to, static_cast<uint64_t>(field.type));
+    if (format < 3) continue;
+    const ExactType& exact = field.exact;
+    AppendVarint(to, static_cast<uint64_t>(exact.kind));
+    AppendVarint(to, static_cast<uint64_t>(exact.size));
+    AppendVarint(to, ZigZag(exact.scale));
+    AppendSized(to, exact.detail);
+    AppendVarint(to, static_cast<uint64_t>(exact.layout));
+    AppendVarint(to, exact.dictionary_bits);
+    AppendVarint(to, exact.required ? 1 : 0);
+    AppendFields(to, field.children, format);
+  }
+}
+
+Schema TakeFields(WireReader& reader, unsigned format, size_t depth = 0) {
+  Require(depth <= 2 * kMaxPigTextDepth, "its columns nest too deeply");
+  Schema fields;
+  for (size_t count = reader.Count(); count > 0; --count) {
+    Field& field = fields.emplace_back(
+        Field{std::string(reader.Sized()), static_cast<Type>(reader.Varint(kLastTypeNumber))});
+    if (format < 3) continue;
+    ExactType& exact = field.exact;
+    exact.kind = static_cast<ExactType::Kind>(reader.Varint(static_cast<uint64_t>(ExactType::Kind::kMap)));
+    exact.size = static_cast<int32_t>(reader.Varint(INT32_MAX));
+    exact.scale = static_cast<int32_t>(UnZigZag(reader.Varint(UINT32_MAX)));
+    exact.detail = reader.Sized();
+    exact.layout =
+        static_cast<ExactType::Layout>(reader.Varint(static_cast<uint64_t>(ExactType::Layout::kView)));
+    exact.dictionary_bits = static_cast<uint8_t>(reader.Varint(64));
+    exact.required = reader.Varint(1) != 0;
+    field.children = TakeFields(reader, format, depth + 1);
+  }
+  return fields;
+}
 
 void AppendLoad(std::string& to, const StoredLoad& load) {
   for (const uint64_t count :
@@ -171,6 +214,8 @@ bool Relation::HasExactKeyCounts() const {
 }
 
 unsigned Relation::Format() const {
+  if (std::ranges::any_of(schema, [](const Field& field) { return field.exact || IsTimestamp(field.type); }))
+    return 3;
   const auto changed = [&](const StoredLoad& load) { return load.columns != schema.size() || load.disjoint; };
   const bool plain = !unique && vector_files.empty() && last_number == NewestLoadNumber(*this) &&
                      std::ranges::none_of(loads, changed);
@@ -190,19 +235,15 @@ std::vector<std::string> Relation::KeyNames() const {
 }
 
 std::string Relation::Encode(SourceListView older, SourceListView newer) const {
-  const bool has_changes = Format() > 1;
-  std::string to(has_changes ? 1 : 0, '\0');
+  const unsigned format = Format();
+  std::string to(format - 1, '\0');
   AppendSized(to, family);
-  AppendVarint(to, schema.size());
-  for (const Field& field : schema) {
-    AppendSized(to, field.name);
-    AppendVarint(to, static_cast<uint64_t>(field.type));
-  }
+  AppendFields(to, schema, format);
   AppendVarint(to, key.size());
   for (const KeyPart& part : key) AppendVarint(to, part.column);
   AppendVarint(to, loads.size());
   for (const StoredLoad& load : loads) AppendLoad(to, load);
-  if (has_changes) AppendChanges(to, *this);
+  if (format > 1) AppendChanges(to, *this);
   AppendVarint(to, older.count + newer.count);
   to.reserve(to.size() + older.bytes.size() + newer.bytes.size());
   to.append(older.bytes).append(newer.bytes);
@@ -210,13 +251,11 @@ std::string Relation::Encode(SourceListView older, SourceListView newer) const {
 }
 
 Relation Relation::Decode(std::string name, std::string_view bytes, SourceListView& sources) {
-  const bool has_changes = bytes.starts_with('\0');
-  WireReader reader(bytes.substr(has_changes ? 1 : 0));
+  const auto format =
+      static_cast<unsigned>(std::min<size_t>(bytes.find_first_not_of('\0'), kStoreFormat - 1)) + 1;
+  WireReader reader(bytes.substr(std::min<size_t>(format - 1, bytes.size())));
   Relation relation{.name = std::move(name), .family = std::string(reader.Sized())};
-  for (size_t count = reader.Count(); count > 0; --count) {
-    relation.schema.push_back(
-        {std::string(reader.Sized()), static_cast<Type>(reader.Varint(kLastTypeNumber))});
-  }
+  relation.schema = TakeFields(reader, format);
   Require(!relation.schema.empty(), "it has no columns");
   for (size_t count = reader.Count(); count > 0; --count) {
     const auto column = static_cast<uint32_t>(reader.Varint(relation.schema.size() - 1));
@@ -225,7 +264,7 @@ Relation Relation::Decode(std::string name, std::string_view bytes, SourceListVi
   for (size_t count = reader.Count(); count > 0; --count) relation.loads.push_back(TakeLoad(reader));
   for (StoredLoad& load : relation.loads) load.columns = relation.schema.size();
   relation.last_number = NewestLoadNumber(relation);
-  if (has_changes) TakeChanges(reader, relation);
+  if (format > 1) TakeChanges(reader, relation);
   sources = {reader.Count(), reader.rest()};
   // This finds any damage now, so that later walks cannot fail.
   sources.ForEach([](const StoredSource& /*source*/) {});

@@ -1,6 +1,7 @@
 #include "storage/text/date_text.h"
 
 #include <algorithm>
+#include <array>
 
 #include "storage/base/ascii.h"
 #include "storage/base/take.h"
@@ -16,6 +17,11 @@ constexpr const char* kNotADate =
     "write dates like 2024-01-31 or 2024-01-31T09:30:00Z; if this stands for no value, give it with --null";
 constexpr const char* kNoSuchTime =
     "there is no such time of day; write it like 09:30:00 or 09:30:00.250+01:00";
+
+constexpr std::array kTooFine = {
+    "it is finer than a millisecond, and would be rounded; leave the column as text",
+    "it is finer than a microsecond, and would be rounded; leave the column as text",
+    "it is finer than a nanosecond, and would be rounded; leave the column as text"};
 
 struct Digits {
   int value = 0;
@@ -101,20 +107,19 @@ const char* TakeDay(Cursor& cursor, Order order, int64_t& days) {
                                    : DaysOf(third.value, first.value, second.value, days);
 }
 
-const char* TakeTimeOfDay(Cursor& cursor, int64_t& milliseconds) {
+const char* TakeTimeOfDay(Cursor& cursor, int64_t& nanos) {
   Digits hour = cursor.TakeNumber(2);
   const Digits minute = cursor.Take(":") ? cursor.TakeNumber(2) : Digits();
   const bool has_seconds = cursor.Take(":");
   const Digits second = has_seconds ? cursor.TakeNumber(2) : Digits{0, 2};
   Digits fraction;
   if (has_seconds && cursor.TakeOneOf(".,") != 0) {
-    fraction = cursor.TakeNumber(3);
-    if (cursor.TakeNumber(9).value != 0)
-      return "it is finer than a millisecond, and would be rounded; leave the column as text";
+    fraction = cursor.TakeNumber(9);
+    if (cursor.TakeNumber(9).value != 0) return kTooFine[2];
   } else if (cursor.TakeOneOf(".,0123456789") != 0) {
     return kNoSuchTime;
   }
-  for (; fraction.count < 3; ++fraction.count) fraction.value *= 10;
+  for (; fraction.count < 9; ++fraction.count) fraction.value *= 10;
   cursor.Take(" ");
   if (const bool afternoon = cursor.Take("pm"); afternoon || cursor.Take("am")) {
     if (hour.value < 1 || hour.value > 12) return kNoSuchTime;
@@ -123,7 +128,7 @@ const char* TakeTimeOfDay(Cursor& cursor, int64_t& milliseconds) {
   }
   if (hour.count == 0 || minute.count != 2 || second.count != 2) return kNotADate;
   if (hour.value > 23 || minute.value > 59 || second.value > 59) return kNoSuchTime;
-  milliseconds = ((hour.value * 60 + minute.value) * 60 + second.value) * 1000 + fraction.value;
+  nanos = ((hour.value * 60 + minute.value) * 60 + second.value) * kNanosPerSecond + fraction.value;
   return nullptr;
 }
 
@@ -139,36 +144,54 @@ const char* TakeZone(Cursor& cursor, int32_t& seconds) {
   return cursor.done() ? nullptr : "its time zone is not Z, UTC or an offset such as +01:00";
 }
 
-}  // namespace
-
-const char* ParseDate(Type type, std::string_view text, Order order, Value& value) {
-  if (const std::optional<CivilTime> date = ReadPlainDate(text); date && date->IsValid()) {
-    value = type == Type::kDate ? Value::OfInteger(type, date->Days()) : date->AtOffset(0);
-    return nullptr;
-  }
+const char* TakeInstant(std::string_view text, Order order, Instant& instant, int32_t& offset_seconds) {
   Cursor cursor(text);
   int64_t days = 0;
-  int64_t milliseconds = 0;
-  int32_t offset_seconds = 0;
+  int64_t nanos = 0;
   if (const char* cause = TakeDay(cursor, order, days)) return cause;
   if (!cursor.done()) {
     if (!cursor.Take(", ") && cursor.TakeOneOf("Tt ") == 0) return kNotADate;
-    if (const char* cause = TakeTimeOfDay(cursor, milliseconds)) return cause;
+    if (const char* cause = TakeTimeOfDay(cursor, nanos)) return cause;
     if (const char* cause = TakeZone(cursor, offset_seconds)) return cause;
   }
-  if (type == Type::kDateTime) {
-    value =
-        Value::DateTime(days * kMillisPerDay + milliseconds - offset_seconds * int64_t{1000}, offset_seconds);
-  } else if (milliseconds == 0 && offset_seconds == 0) {
-    value = Value::OfInteger(type, days);
-  } else {
-    return "it has a time, which would be lost; declare the column as datetime";
-  }
+  instant = {days * kSecondsPerDay + nanos / kNanosPerSecond - offset_seconds, nanos % kNanosPerSecond};
   return nullptr;
+}
+
+}  // namespace
+
+const char* ParseDate(Type type, std::string_view text, Order order, Value& value) {
+  if (const std::optional<CivilTime> date = ReadPlainDate(text);
+      date && date->IsValid() && !IsTimestamp(type)) {
+    value = type == Type::kDate ? Value::OfInteger(type, date->Days()) : date->AtOffset(0);
+    return nullptr;
+  }
+  Instant instant;
+  int32_t offset_seconds = 0;
+  if (const char* cause = TakeInstant(text, order, instant, offset_seconds)) return cause;
+  const Value time = instant.As(type);
+  if (time.is_null()) return "nanoseconds reach only from the year 1677 to 2262";
+  if (type == Type::kDate && (Instant::Of(time) != instant || offset_seconds != 0))
+    return "it has a time, which would be lost; declare the column as datetime";
+  if (Instant::Of(time) != instant) return kTooFine.at(static_cast<size_t>(FractionDigits(type) / 3 - 1));
+  value = type == Type::kDateTime ? Value::DateTime(time.integer(), offset_seconds) : time;
+  return nullptr;
+}
+
+std::optional<Instant> ParseInstant(std::string_view text) {
+  Instant instant;
+  int32_t offset_seconds = 0;
+  if (text.empty() || TakeInstant(text, Order::kUnstated, instant, offset_seconds) != nullptr)
+    return std::nullopt;
+  return instant;
 }
 
 char* PrintDate(Value value, char* to) {
   if (value.type() == Type::kDate) return PutIsoDate(to, value.integer());
+  if (IsTimestamp(value.type())) {
+    to = PutInstant(to, Instant::Of(value));
+    return HasZone(value.type()) ? Store(to, 'Z') : to;
+  }
   char* const end = PutIsoDateTime(to, value);
   char* const fraction = std::find(to, end, '.');
   constexpr std::string_view kNoFraction = ".000";

@@ -45,6 +45,9 @@ Type TypeNamed(std::string_view name) {
   for (const auto& [known, type] : kTypeNames) {
     if (SameIgnoringAsciiCase(name, known)) return type;
   }
+  for (const TypeTraits& traits : kTypeTraits) {
+    if (IsTimestamp(traits.type) && SameIgnoringAsciiCase(name, traits.name)) return traits.type;
+  }
   throw Error("unknown type '{}' in --types", Printable(name))
       .Help("the types are text, int, long, biginteger, decimal, float, double, boolean, date and datetime");
 }
@@ -89,6 +92,10 @@ Value ParsePlainNumber(Type type, std::string_view text, Spelling::DecimalMark m
 template <typename Real>
 char* PrintReal(Real real, char* to, char* end) {
   const Real size = std::abs(real);
+  if (size >= 1e-3 && size < 1e7) {  // Java has the same digits here, and a quick way to the usual ones.
+    end = std::is_same_v<Real, float> ? PutJavaFloat(to, static_cast<float>(real)) : PutJavaDouble(to, real);
+    return end[-1] == '0' ? end - 2 : end;
+  }
   const bool plain = size == 0 || (size >= 1e-6 && size < (sizeof(Real) == sizeof(float) ? 1e7 : 1e16));
   if (std::isnan(real)) return std::ranges::copy(std::string_view("NaN"), to).out;
   if (std::isinf(real))
@@ -131,6 +138,7 @@ const char* ParseDeclared(Type type, std::string_view text, const Spelling& spel
   if (!value.is_null()) return nullptr;
   text = TrimBlanks(text);
   if (text.empty()) return nullptr;
+  if (IsNested(type)) return "a nested value cannot be read from text";
   if (type == Type::kBool) return ParseBoolean(text, value);
   if (IsTime(type)) return ParseDate(type, text, spelling.date_order, value);
   return ParseNumber(type, text, spelling.decimal_mark, arena, value);
@@ -199,21 +207,19 @@ char* PutPlainly(char* to, Value value) {
   return value.type() == Type::kDate ? PutIsoDate(to, value.integer()) : PutJavaLong(to, value.integer());
 }
 
-void PrintDeclared(Value value, TextBuffer& out) {
-  constexpr size_t kRoom = 64;
+char* PutDeclared(char* to, Value value) {
   const Type type = value.type();
-  if (HoldsBytes(type)) return out.Append(value.bytes());
-  if (type == Type::kBool) return out.Append(value.integer() != 0 ? "true" : "false");
-  char* to = out.Reserve(kRoom);
-  if (type == Type::kInt || type == Type::kLong) {
-    out.Advance(std::to_chars(to, to + kRoom, value.integer()).ptr);
-  } else if (type == Type::kFloat) {
-    out.Advance(PrintReal(static_cast<float>(value.real()), to, to + kRoom));
-  } else if (type == Type::kDouble) {
-    out.Advance(PrintReal(value.real(), to, to + kRoom));
-  } else {
-    out.Advance(PrintDate(value, to));
-  }
+  if (type == Type::kInt || type == Type::kLong) return PutJavaLong(to, value.integer());
+  if (type == Type::kDouble) return PrintReal(value.real(), to, to + kMaxDeclaredChars);
+  if (type == Type::kFloat) return PrintReal(static_cast<float>(value.real()), to, to + kMaxDeclaredChars);
+  if (type == Type::kBool)
+    return value.integer() != 0 ? std::copy_n("true", 4, to) : std::copy_n("false", 5, to);
+  return PrintDate(value, to);
+}
+
+void PrintDeclared(Value value, TextBuffer& out) {
+  if (HoldsBytes(value.type())) return out.Append(value.bytes());
+  out.Advance(PutDeclared(out.Reserve(kMaxDeclaredChars), value));
 }
 
 }  // namespace tenon

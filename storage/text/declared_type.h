@@ -61,4 +61,13 @@ inline size_t PlainRoom(Value value) { return HoldsBytes(value.type()) ? value.b
 // -12, 1.5, true, 2024-01-31, 2024-01-31T09:30:00Z.
 void PrintDeclared(Value value, TextBuffer& out);
 
+// The same for a value that holds an integer or a real. It needs kMaxDeclaredChars, and returns the end.
+inline constexpr size_t kMaxDeclaredChars = 48;
+char* PutDeclared(char* to, Value value);
+
+// Whether no such value holds `delimiter`.
+constexpr bool DeclaredArePlain(char delimiter) {
+  return std::string_view(",;|\t\x01").find(delimiter) != std::string_view::npos;
+}
+
 }  // namespace tenon

@@ -18,6 +18,10 @@ struct Dialect {
   char delimiter = ',';
   Quoting quoting = Quoting::kRfc4180;
 
+  // Of pass-through text: whether every typed value in it is spelt as --types reads it. Pig has other
+  // spellings for reals and times.
+  bool declared = false;
+
   bool operator==(const Dialect&) const = default;
 };
 

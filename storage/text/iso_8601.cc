@@ -50,11 +50,6 @@ void TakeIsoTime(std::string_view& text, CivilTime& civil) {
   civil.millisecond = millis % 1000;
 }
 
-char* PutPadded(char* to, int64_t number, int width) {
-  for (int at = width - 1; at >= 0; --at, number /= 10) to[at] = static_cast<char>('0' + number % 10);
-  return to + width;
-}
-
 char* PutDate(char* to, const CivilTime& civil) {
   if (civil.year < 0) *to++ = '-';
   const int64_t year = std::abs(civil.year);

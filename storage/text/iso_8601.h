@@ -20,6 +20,12 @@ std::optional<int64_t> TakeFraction(std::string_view& text, size_t most, int64_t
 // if `text` is none of that, or gives a time that the clocks of `zone` skip.
 Value ParseIsoDateTime(std::string_view text, const TimeZone& zone);
 
+// The last `width` digits of a number that is not negative.
+inline char* PutPadded(char* to, int64_t number, int width) {
+  for (int at = width - 1; at >= 0; --at, number /= 10) to[at] = static_cast<char>('0' + number % 10);
+  return to + width;
+}
+
 // 2020-02-29 for a kDate; 2020-02-29T13:45:30.250Z, or with an offset for the Z, for a kDateTime.
 inline constexpr size_t kMaxIsoChars = 48;
 char* PutIsoDate(char* to, int64_t days);

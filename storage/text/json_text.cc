@@ -75,15 +75,15 @@ void PrintJsonString(std::string_view text, TextBuffer& out) {
 }
 
 JsonFormat::JsonFormat(const Schema& schema, ValuePrinter printer, MapValues map_values)
-    : row_(ShapeOf("", schema)), printer_(printer), map_values_(map_values) {}
+    : row_(ShapeOf({.children = schema})), printer_(printer), map_values_(map_values) {}
 
-JsonFormat::Shape JsonFormat::ShapeOf(std::string_view name, const Schema& children) {
+JsonFormat::Shape JsonFormat::ShapeOf(const Field& field) {
   TextBuffer key;
-  PrintJsonString(name, key);
+  PrintJsonString(field.name, key);
   key.Append(':');
-  Shape shape{.key = std::string(key.text())};
-  for (const Field& child : children) {
-    shape.children.push_back(ShapeOf(child.name, child.children));
+  Shape shape{.key = std::string(key.text()), .kind = field.exact.kind};
+  for (const Field& child : field.children) {
+    shape.children.push_back(ShapeOf(child));
     shape.named_children |= !child.name.empty();
   }
   return shape;
@@ -106,23 +106,44 @@ void JsonFormat::PrintValue(Value value, const Shape& shape, TextBuffer& out) co
   if (IsString(type)) return PrintJsonString(value.bytes(), out);
   if (type == Type::kNull) return out.Append("null");
   if (type == Type::kTuple) return PrintTuple(value, shape, out);
-  if (type == Type::kBag) {
-    out.Append('[');
-    BagReader reader(value);
-    Value tuple;
-    for (bool first = true; reader.Next(tuple); first = false) {
-      if (!first) out.Append(',');
-      PrintTuple(tuple, shape, out);
-    }
-    return out.Append(']');
-  }
+  if (type == Type::kBag) return PrintBag(value, shape, out);
   if (type == Type::kMap) return PrintMap(value, shape, out);
   // JSON has no dates, and no NaN or infinity.
-  const bool quoted =
-      type == Type::kDate || type == Type::kDateTime || (HoldsReal(type) && !std::isfinite(value.real()));
+  const bool quoted = IsTime(type) || (HoldsReal(type) && !std::isfinite(value.real()));
   if (quoted) out.Append('"');
   printer_(value, out);
   if (quoted) out.Append('"');
+}
+
+void JsonFormat::PrintBag(Value bag, const Shape& shape, TextBuffer& out) const {
+  using enum ExactType::Kind;
+  out.Append(shape.kind == kMap ? '{' : '[');
+  BagReader reader(bag);
+  Value tuple;
+  for (bool first = true; reader.Next(tuple); first = false) {
+    if (!first) out.Append(',');
+    const PackedValues fields(tuple.bytes());
+    if (shape.kind == kList) {
+      PrintValue(fields.At(0), shape.child(0), out);
+    } else if (shape.kind == kMap) {
+      PrintKey(fields.At(0), shape.child(0), out);
+      PrintValue(fields.At(1), shape.child(1), out);
+    } else {
+      PrintValue(shape.kind == kStructList && tuple.bytes().empty() ? Value() : tuple, shape, out);
+    }
+  }
+  out.Append(shape.kind == kMap ? '}' : ']');
+}
+
+void JsonFormat::PrintKey(Value key, const Shape& shape, TextBuffer& out) const {
+  if (IsString(key.type())) {
+    PrintJsonString(key.bytes(), out);
+  } else {
+    StringContents contents(out);
+    key.is_null() || IsNested(key.type()) ? PrintValue(key, shape, contents) : printer_(key, contents);
+    contents.Close();
+  }
+  out.Append(':');
 }
 
 void JsonFormat::PrintMap(Value map, const Shape& shape, TextBuffer& out) const {
@@ -153,7 +174,7 @@ void JsonFormat::PrintTuple(Value tuple, const Shape& shape, TextBuffer& out) co
 }
 
 const JsonFormat::Shape& JsonFormat::Shape::child(size_t index) const {
-  static const Shape kUnknown = ShapeOf("", {});
+  static const Shape kUnknown = ShapeOf({});
   return index < children.size() ? children[index] : kUnknown;
 }
 

@@ -13,7 +13,7 @@ namespace tenon {
 //
 // Text is a string, whatever it looks like; numbers and booleans of a declared type are bare. A bag is an
 // array, of any size, and a map an object. A tuple is an object if its Field has children with names, else an
-// array.
+// array. A bag that stands for a typed file's list or map is the array or the object that it was there.
 class JsonFormat final : public RowFormat {
  public:
   enum class MapValues : uint8_t { kAsTheyAre, kAsStrings };
@@ -31,14 +31,17 @@ class JsonFormat final : public RowFormat {
  private:
   struct Shape {
     std::string key;  // This is the quoted name and its colon.
+    ExactType::Kind kind = ExactType::Kind::kNone;
     std::vector<Shape> children;
     bool named_children = false;
 
     const Shape& child(size_t index) const;
   };
 
-  static Shape ShapeOf(std::string_view name, const Schema& children);
+  static Shape ShapeOf(const Field& field);
   void PrintValue(Value value, const Shape& shape, TextBuffer& out) const;
+  void PrintBag(Value bag, const Shape& shape, TextBuffer& out) const;
+  void PrintKey(Value key, const Shape& shape, TextBuffer& out) const;
   void PrintMap(Value map, const Shape& shape, TextBuffer& out) const;
   void PrintTuple(Value tuple, const Shape& shape, TextBuffer& out) const;
 

@@ -10,6 +10,7 @@
 #include "storage/base/words.h"
 #include "storage/data/packed.h"
 #include "storage/spill/bag.h"
+#include "storage/text/date_text.h"
 #include "storage/text/iso_8601.h"
 #include "storage/text/java_number.h"
 #include "storage/text/utf16.h"
@@ -53,7 +54,7 @@ char* PutScalar(char* to, Value value) {
     case Type::kDouble:
       return PutJavaDouble(to, value.real());
     default:
-      return PutJavaLong(to, value.integer());
+      return IsTimestamp(value.type()) ? PrintDate(value, to) : PutJavaLong(to, value.integer());
   }
 }
 
@@ -245,7 +246,9 @@ Value ParsePigValue(std::string_view text, const Field& field, const TimeZone& z
     case Type::kDateTime:
       return ParseIsoDateTime(text, zone);
     default:
-      return NestedParser(text, zone, arena, discarded).Read(field);
+      if (!IsTimestamp(field.type)) return NestedParser(text, zone, arena, discarded).Read(field);
+      const std::optional<Instant> instant = ParseInstant(text);
+      return instant ? instant->As(field.type) : Value();
   }
 }
 

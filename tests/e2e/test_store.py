@@ -236,10 +236,10 @@ def test_what_is_not_a_store_is_left_untouched(tenon, store):
 
 
 def test_a_newer_format_is_refused_and_left_untouched(people):
-    people.write(".tenon/data/FORMAT", "tenon store format 3\n")
+    people.write(".tenon/data/FORMAT", "tenon store format 4\n")
     before = contents(people.folder)
     for command in [["export", "@people"], ["list"], ["load", "t", "people.csv", "--key", "id"], ["compact"]]:
-        assert "format 3, which is newer" in people(*command, status=2).err
+        assert "format 4, which is newer" in people(*command, status=2).err
     assert contents(people.folder) == before
 
 

@@ -96,7 +96,7 @@ class RowReader {
     if (IsString(type)) return Value::OfBytes(type, TakeText());
     if (HoldsBytes(type)) return ParsePigValue(TakeText(), {"", type}, TimeZone(), arena_);
     if (HoldsReal(type)) return Value::OfReal(type, TakeNumber<double>(';'));
-    if (type == Type::kLong) return Value::Long(TakeNumber<int64_t>(';'));
+    if (type == Type::kLong || IsTimestamp(type)) return Value::OfInteger(type, TakeNumber<int64_t>(';'));
     if (type != Type::kDateTime) return Value::OfInteger(type, TakeNumber<int32_t>(';'));
     const auto milliseconds = TakeNumber<int64_t>(',');
     if (rest_.substr(0, rest_.find(';')).find(',') == std::string_view::npos)

@@ -50,12 +50,14 @@ struct UsualRules {
   bool quotes_are_text;
   bool integers;
   bool java_scalars;  // These are doubles, floats and booleans as Pig spells them.
+  bool declared;      // These are the same, and times, as the command line spells them.
   bool blank_rows;
   bool parentheses;
 };
 
 UsualRules UsualRulesFor(const WriteOptions& options) {
-  const auto [delimiter, quoting] = options.dialect;
+  const char delimiter = options.dialect.delimiter;
+  const Quoting quoting = options.dialect.quoting;
   const bool pig = options.style == WriteStyle::kPig;
   const bool unchecked = quoting == Quoting::kRaw ? !options.count_unescaped : options.quote_line_breaks;
   const bool in_scalars = delimiter == '.' || std::isalpha(static_cast<uint8_t>(delimiter)) != 0;
@@ -63,6 +65,7 @@ UsualRules UsualRulesFor(const WriteOptions& options) {
           .quotes_are_text = quoting != Quoting::kRfc4180,
           .integers = IntegersArePlain(delimiter),
           .java_scalars = pig && IntegersArePlain(delimiter) && !in_scalars,
+          .declared = !pig && DeclaredArePlain(delimiter),
           .blank_rows = pig,
           .parentheses = options.parentheses};
 }
@@ -72,8 +75,8 @@ struct Printed {
   char* end;
 };
 
-// Prints rows from `first` on into the kRoom bytes at `start`, which kMaxRealChars more must follow. It stops
-// at the first row that does not fit or that `rules` do not cover.
+// Prints rows from `first` on into the kRoom bytes at `start`, which kMaxDeclaredChars more must follow. It
+// stops at the first row that does not fit or that `rules` do not cover.
 TENON_TUNED Printed PrintUsualRows(const Batch& all, size_t first, const uint32_t* pass_through,
                                    UsualRules rules, char* start) noexcept {
   const char delimiter = rules.dialect.delimiter;
@@ -83,7 +86,8 @@ TENON_TUNED Printed PrintUsualRows(const Batch& all, size_t first, const uint32_
 #pragma GCC unroll 4
     for (size_t column = 0; column < batch.columns.size(); ++column) {
       const Value value = batch.columns[column][row];
-      const std::string_view text = value.bytes();
+      const std::string_view text =
+          value.bytes();  // A datetime with an offset seems long, and so stops here.
       if (static_cast<ptrdiff_t>(QuotedRoom(text.size()) + pass_through[column]) > limit - to) [[unlikely]]
         return nullptr;
       if (pass_through[column] != 0) {
@@ -103,6 +107,8 @@ TENON_TUNED Printed PrintUsualRows(const Batch& all, size_t first, const uint32_
         to = value.integer() != 0 ? std::copy_n("true", 4, to) : std::copy_n("false", 5, to);
       } else if (value.type() == Type::kDate && rules.integers) {
         to = PutIsoDate(to, value.integer());
+      } else if (!HoldsBytes(value.type()) && rules.declared) {
+        to = PutDeclared(to, value);
       } else {
         return nullptr;
       }
@@ -146,7 +152,7 @@ class DelimitedFormat final : public RowFormat {
     size_t stretch = 1;
     for (size_t row = 0; row < batch.rows;) {
       if (has_usual_rows_) {
-        char* const room = out.Reserve(kRoom + kMaxRealChars);
+        char* const room = out.Reserve(kRoom + kMaxDeclaredChars);
         const Printed usual = PrintUsualRows(batch, row, pass_through_.data(), usual_rules_, room);
         out.Advance(usual.end);
         if (std::exchange(row, usual.next_row) != usual.next_row) {
@@ -272,6 +278,7 @@ FormatWriter MakeCsvWriter(const WriteOptions& options, const Schema& schema) {
   auto format = std::make_unique<DelimitedFormat>(options, schema);
   FormatWriter writer;
   if (options.header) writer.header = format->Header();
+  if (options.byte_order_mark) writer.header.insert(0, "\xef\xbb\xbf");
   writer.header_without_rows = options.style == WriteStyle::kCommandLine;
   writer.report = [counted = format.get()](FormatWriter::Warn warn) { counted->Report(warn); };
   writer.rows = std::move(format);
@@ -280,7 +287,8 @@ FormatWriter MakeCsvWriter(const WriteOptions& options, const Schema& schema) {
 
 std::optional<Dialect> CsvPassThroughDialect(const WriteOptions& options) {
   if (ChangesValues(options) || !options.quote_line_breaks || options.whole_tuples) return std::nullopt;
-  return options.dialect;
+  return Dialect{options.dialect.delimiter, options.dialect.quoting,
+                 options.style == WriteStyle::kCommandLine};
 }
 
 }  // namespace tenon

@@ -13,6 +13,7 @@
 #include "storage/base/error.h"
 #include "storage/base/words.h"
 #include "storage/text/declared_type.h"
+#include "storage/text/json_text.h"
 #include "storage/text/utf16.h"
 
 namespace tenon {
@@ -48,7 +49,8 @@ bool LooksNumeric(std::string_view text) {
 
 class TableWriter final : public SerialWriter {
  public:
-  TableWriter(WriteOptions options, const Schema& schema) : options_(std::move(options)) {
+  TableWriter(WriteOptions options, const Schema& schema)
+      : options_(std::move(options)), json_(schema, PrintDeclared) {
     for (const Field& field : schema) {
       Column& column = columns_.emplace_back(Column{field.name});
       if (options_.header) column.Fit(field.name);
@@ -57,7 +59,7 @@ class TableWriter final : public SerialWriter {
 
   void Write(const Batch& batch, OutputStream& out) override {
     for (size_t row = 0; row < batch.rows; ++row) {
-      const auto cell = [&](size_t column) { return TextOf(batch.columns[column][row]); };
+      const auto cell = [&](size_t column) { return TextOf(batch.columns[column][row], column); };
       if (!measured_ && MeasureAndHold(cell)) continue;
       EndMeasuring(out);
       PrintRow(cell, out);
@@ -84,10 +86,10 @@ class TableWriter final : public SerialWriter {
     }
   };
 
-  std::string_view TextOf(Value value) {
+  std::string_view TextOf(Value value, size_t column) {
     if (IsStringOrNull(value.type())) return value.bytes();
     scratch_.Clear();
-    PrintDeclared(value, scratch_);
+    IsNested(value.type()) ? json_.PrintCell(value, column, scratch_) : PrintDeclared(value, scratch_);
     return scratch_.text();
   }
 
@@ -156,6 +158,7 @@ class TableWriter final : public SerialWriter {
   }
 
   WriteOptions options_;
+  JsonFormat json_;
   std::vector<Column> columns_;
   bool measured_ = false;
   std::vector<std::vector<std::string>> held_;
@@ -167,11 +170,6 @@ class TableWriter final : public SerialWriter {
 }  // namespace
 
 FormatWriter MakeTableWriter(const WriteOptions& options, const Schema& schema) {
-  for (const Field& field : schema) {
-    if (!IsNested(field.type)) continue;
-    throw Error("a table cannot show the {} '{}'", TypeName(field.type), Printable(field.name))
-        .Help("FLATTEN it first, or write JSON lines");
-  }
   return {.serial = std::make_unique<TableWriter>(options, schema)};
 }
 

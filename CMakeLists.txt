@@ -41,6 +41,18 @@ tenon_layer(cli
   PUBLIC tenon_planner tenon_datasets
   PRIVATE CLI11::CLI11 PkgConfig::libedit nlohmann_json::nlohmann_json)
 
+# The Python that inspects and runs scripts' functions is text in the program, so that it goes wherever that does.
+file(READ exec/external/python_inspector.py inspector)
+file(READ exec/external/python_worker.py worker)
+file(CONFIGURE OUTPUT generated/python_sources.h @ONLY CONTENT [[
+constexpr char kPythonInspector[] = R"python(@inspector@)python";
+constexpr char kPythonWorker[] = R"python(@worker@)python";
+]])
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
+             exec/external/python_inspector.py exec/external/python_worker.py)
+set_source_files_properties(exec/external/python_process.cc PROPERTIES
+                            INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated)
+
 include(cmake/Modules.cmake)
 
 add_executable(tenon cli/main.cc)

@@ -22,7 +22,9 @@
 namespace tenon::plan {
 
 // A table or a sink that the caller makes itself and hands to Job::Provide, as tests and benchmarks do.
-struct Provided {};
+struct Provided {
+  uint32_t number = 0;  // The caller may tell its tables apart by this, where a plan has been written out.
+};
 
 struct StoredTableSpec {
   std::string name;                    // without its '@'

@@ -15,6 +15,7 @@
 #include "storage/data/buffer.h"
 #include "storage/data/memory_guard.h"
 #include "storage/fs/file_system.h"
+#include "storage/fs/transfers.h"
 
 namespace tenon::cli {
 namespace {
@@ -68,6 +69,7 @@ int Run(std::vector<std::string> words, std::optional<Interrupts>& interrupts) {
   interrupts.emplace(shell ? Interrupts::CtrlC::kEndsStatement : Interrupts::CtrlC::kEndsProcess);
   const Invocation call(std::move(arguments), *interrupts);
   LimitResidentMemory(call.settings().memory_bytes, call.settings().threads);
+  ConfigureTransfers(call.settings().memory_bytes, call.settings().temp_folder);
   try {
     return command->run(call);
   } catch (const OutputClosed&) {
@@ -110,5 +112,7 @@ int main(int count, char** words) {
   std::optional<tenon::Interrupts> interrupts;
   const int status = tenon::cli::RunAndReport({words + 1, words + count}, interrupts);
   if (interrupts) interrupts->DieIfSignalled();
+  // A request that is no longer wanted may still be under way, in a library that exit would tear down.
+  if (tenon::TransferBytes() > 0) std::quick_exit(status);
   return status;
 }

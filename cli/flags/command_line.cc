@@ -15,6 +15,7 @@
 #include "storage/formats/format.h"
 #include "storage/fs/file_system.h"
 #include "storage/fs/input_file.h"
+#include "storage/fs/secrets.h"
 
 namespace tenon::cli {
 namespace {
@@ -114,7 +115,7 @@ void CheckOperands(const Command& command, const Words& words) {
     throw Error("{} needs {}", command.name, wanted[words.size()].name).Help("usage: {}", Usage(command));
   }
   if (words.size() > wanted.size() && (wanted.empty() || !wanted.back().repeats)) {
-    throw Error("unexpected argument '{}'", Printable(words[wanted.size()]))
+    throw Error("unexpected argument '{}'", Printable(MaskSecrets(words[wanted.size()])))
         .Help("usage: {}", Usage(command));
   }
   for (size_t i = 0; i < words.size(); ++i) {
@@ -160,6 +161,17 @@ CLI::Option* Declare(CLI::App& app, const Flag& flag) {
   return flag.value.empty() ? app.add_flag(names) : app.add_option(names)->expected(1)->take_all();
 }
 
+// Whether the help's name for a value stands for a path. Other values, such as keys, may be URLs too, and
+// must stay as they are.
+bool IsPathValue(std::string_view name) {
+  return std::ranges::count(Words{"FILE", "DIR", "INPUT", "SCRIPT", "A", "B", "OLD", "NEW"}, name) > 0;
+}
+
+// The command, and so every message and plan, gets only the concealed form of a URL.
+void ConcealIfPath(std::string_view name, std::string& value) {
+  if (IsPathValue(name)) value = ConcealSecrets(value);
+}
+
 struct Step {
   Words operands;
   std::vector<Arguments::Given> given;  // for each flag of the table
@@ -184,6 +196,8 @@ Step ParseStep(const Command& command, const FlagTable& table, Words stack) {
   for (const std::string& word : app.remaining()) {
     if (flags_ended || !LooksLikeFlag(word)) {
       operands.push_back(word);
+      if (const std::vector<Operand>& wanted = command.operands; !wanted.empty())
+        ConcealIfPath(wanted[std::min(operands.size(), wanted.size()) - 1].name, operands.back());
     } else if (word == "--") {
       flags_ended = true;
     } else {
@@ -196,6 +210,7 @@ Step ParseStep(const Command& command, const FlagTable& table, Words stack) {
     const Flag& flag = table.flags()[i];
     given.push_back(
         {flag.Spellings(), flag.value.empty() ? Words(options[i]->count()) : options[i]->results()});
+    for (std::string& value : given.back().values) ConcealIfPath(flag.value, value);
   }
   return {std::move(operands), std::move(given)};
 }
@@ -265,7 +280,7 @@ const Command* TakeCommand(Words& words) {
   }
   if (at >= words.size()) return asks_about_program ? nullptr : &CommandNamed("run");
 
-  const std::string& word = words[at];
+  const std::string word = ConcealSecrets(words[at]);
   if (LooksLikeFlag(word)) {
     const Command& run = CommandNamed("run");
     const FlagTable table(run);

@@ -5,7 +5,8 @@
 // Work comes in morsels: a block of a file, a range of keys, a partition. A worker claims a morsel and pushes
 // its rows through the whole pipeline, from read to write, while they are in its cache. No queue stands
 // between stages, so back-pressure is the call stack: a worker that waits on a slow pipe claims nothing more.
-// While one worker reads or writes the others compute, and the kernel reads ahead and writes behind.
+// Where the page cache serves a read, the worker reads for itself. A slow or serial source is run ahead, and
+// an upload behind, by the tasks of storage/fs/io_pool.h.
 //
 // Morsels are numbered as they are claimed, and that is the order of an ordered pipeline's rows. A stage that
 // needs the order waits for its turn. The earliest running morsel never waits, so this cannot deadlock.

@@ -9,6 +9,8 @@
 #include <mutex>
 #include <thread>
 
+#include "storage/base/stop.h"
+
 namespace tenon {
 namespace {
 
@@ -33,6 +35,7 @@ struct Interrupts::State {
     for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
       if (!IsIgnored(signal)) signals.add(signal);
     }
+    SetProcessStopToken(waits.get_token());
     Listen();
     thread = std::jthread([this] { context.run(); });
   }
@@ -44,17 +47,29 @@ struct Interrupts::State {
       const std::lock_guard lock(mutex);
       if (signal != SIGINT || ctrl_c == CtrlC::kEndsProcess) {
         if (fatal_signal.exchange(signal) != 0) DieOf(signal);
-        grace.expires_after(kGrace);
-        grace.async_wait([signal](const boost::system::error_code&) { DieOf(signal); });
+        DieAfterGrace(signal);
       }
       stop.request_stop();
+      waits.request_stop();
+      if (fatal_signal == 0) {
+        waits = std::stop_source();
+        SetProcessStopToken(waits.get_token());
+      }
       Listen();
+    });
+  }
+
+  void DieAfterGrace(int signal) {
+    grace.expires_after(kGrace);
+    grace.async_wait([this, signal](const boost::system::error_code&) {
+      CriticalSteps::AnyUnderWay() ? DieAfterGrace(signal) : DieOf(signal);
     });
   }
 
   CtrlC ctrl_c;
   std::mutex mutex;
   std::stop_source stop;
+  std::stop_source waits;  // This one ends the waits for servers and pipes, which also occur between jobs.
   std::atomic<int> fatal_signal = 0;
   boost::asio::io_context context{1};
   boost::asio::signal_set signals{context};

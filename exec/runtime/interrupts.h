@@ -8,8 +8,8 @@ namespace tenon {
 // Turns Ctrl-C, SIGTERM and SIGHUP into a request to stop, on a thread of its own. While it lives, a closed
 // pipe and a file size limit are errors from write, not signals. One per process.
 //
-// A job that is blocked in a read or a write cannot see the request. Nothing that tenon writes depends on
-// unwinding, so one that has not ended after a short grace dies of the signal.
+// A job that is blocked in a write cannot see the request. No output becomes visible for want of unwinding,
+// so a job that has not ended after a short grace dies of the signal, unless it is taking CriticalSteps.
 class Interrupts {
  public:
   enum class CtrlC : uint8_t { kEndsProcess, kEndsStatement };

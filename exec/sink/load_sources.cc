@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "storage/base/words.h"
+#include "storage/fs/paths.h"
 
 namespace tenon {
 namespace {
@@ -46,6 +47,12 @@ size_t LoadSources::BufferBytes() const {
 }
 
 void LoadSources::Examine(Context& context) {
+  Listing remote;
+  for (size_t i = 0; i < inputs_.count; ++i) {
+    if (const ListedFile file = inputs_.file(i); !SchemeOf(file.path).empty()) remote.Add(file);
+  }
+  copies_.Add(remote);
+
   // A fingerprint reads all of a small file, so for many of them this is a pass over the whole input.
   std::vector<Fingerprint> fingerprints(inputs_.count);
   context.executor().ForEach(inputs_.count, [&](Worker& worker, size_t i) {

@@ -7,6 +7,7 @@
 
 #include "exec/runtime/context.h"
 #include "storage/fs/listing.h"
+#include "storage/fs/local_copies.h"
 #include "storage/store/store.h"
 #include "storage/store/store_writer.h"
 
@@ -47,7 +48,8 @@ class LoadSources {
 
   void Prepare(Held held) { held_ = held; }
 
-  // Fingerprints the inputs. Throws Error if the memory limit is too low to commit a list of this length.
+  // Fingerprints the inputs, and keeps a copy of the remote ones for the scan. Throws Error if the memory
+  // limit is too low to commit a list of this length.
   void Examine(Context& context);
 
   // Throws Error at the first new source whose contents the relation holds already, or an earlier one has.
@@ -84,6 +86,7 @@ class LoadSources {
   std::string relation_;
   LoadInputs inputs_;
   Held held_ = Held::kDropped;
+  LocalCopies copies_;
   SourceList added_;
   SourceDigests digests_;
   std::vector<size_t> ends_;  // for each input, how many sources have been added up to and including it

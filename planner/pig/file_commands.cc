@@ -8,11 +8,15 @@
 #include "storage/base/bytes.h"
 #include "storage/base/words.h"
 #include "storage/fs/input_file.h"
+#include "storage/fs/listing_scope.h"
 #include "storage/fs/output_file.h"
 #include "storage/fs/paths.h"
 
 namespace tenon::pig {
 namespace {
+
+// Which operands of a command are on this machine even if the current folder is remote.
+enum class LocalSide : uint8_t { kNeither, kSources, kDestination };
 
 // To a file command, "-" is a file like any other.
 std::string AsFileName(std::string_view path) { return path == "-" ? "./-" : std::string(path); }
@@ -47,7 +51,8 @@ void Copy(const std::string& from, const std::string& to) {
     ForEachEntry(from, [&](std::string_view name) { Copy(JoinPath(from, name), JoinPath(to, name)); });
     return;
   }
-  if (info.kind != FileInfo::Kind::kFile) throw Error("cannot copy '{}': it is not a file", Printable(from));
+  if (info.kind != FileInfo::Kind::kFile && SchemeOf(from).empty())
+    throw Error("cannot copy '{}': it is not a file", Printable(from));
   const std::unique_ptr<WritableFile> copy = FileSystemFor(to).Create(to, info.permissions);
   ReadFile(from, [&](std::string_view bytes) { copy->Write(bytes); });
   copy->Finish();
@@ -60,11 +65,12 @@ void MakeParentFolders(const std::string& path) {
 
 // Prints a file, or the entries of a folder, as Pig's `ls` does in local mode.
 void List(const std::string& path, bool recursive, FileCommand::Printer print) {
+  const ListingScope scope;
   const auto list_entry = [&](const std::string& entry) {
     const FileInfo info = Examine(entry);
     const bool folder = info.kind == FileInfo::Kind::kFolder;
-    print(fmt::format("file:{}{}\n", Printable(Paths::Place(entry), SIZE_MAX),
-                      folder ? "\t<dir>" : fmt::format("<r 1>\t{}", info.bytes)));
+    print(
+        fmt::format("{}{}\n", Paths::Uri(entry), folder ? "\t<dir>" : fmt::format("<r 1>\t{}", info.bytes)));
     if (folder && recursive && !info.link) List(entry, true, print);
   };
   if (IsFolder(path)) {
@@ -81,6 +87,7 @@ struct FileCommand::Form {
   Verb verb;
   bool recursive = false;
   bool forced = false;
+  LocalSide local = LocalSide::kNeither;
 };
 
 const FileCommand::Form& FileCommand::FormOf(std::string_view name) {
@@ -93,8 +100,8 @@ const FileCommand::Form& FileCommand::FormOf(std::string_view name) {
       {"rmf", kRemove, true, true},
       {"cp", kCopy},
       {"mv", kMove},
-      {"copyfromlocal", kCopy},
-      {"copytolocal", kCopy},
+      {.name = "copyfromlocal", .verb = kCopy, .local = LocalSide::kSources},
+      {.name = "copytolocal", .verb = kCopy, .local = LocalSide::kDestination},
       {"-ls", kList},
       {"-lsr", kList, true},
       {"-cat", kShow},
@@ -104,13 +111,13 @@ const FileCommand::Form& FileCommand::FormOf(std::string_view name) {
       {"-rmr", kRemove, true},
       {"-rmdir", kRemoveFolder},
       {"-cp", kCopy},
-      {"-put", kCopy},
-      {"-get", kCopy},
-      {"-copyFromLocal", kCopy},
-      {"-copyToLocal", kCopy},
+      {.name = "-put", .verb = kCopy, .local = LocalSide::kSources},
+      {.name = "-get", .verb = kCopy, .local = LocalSide::kDestination},
+      {.name = "-copyFromLocal", .verb = kCopy, .local = LocalSide::kSources},
+      {.name = "-copyToLocal", .verb = kCopy, .local = LocalSide::kDestination},
       {"-mv", kMove},
-      {"-moveFromLocal", kMove},
-      {"-getmerge", kMerge},
+      {.name = "-moveFromLocal", .verb = kMove, .local = LocalSide::kSources},
+      {.name = "-getmerge", .verb = kMerge, .local = LocalSide::kDestination},
   });
   if (const auto* form = std::ranges::find(kForms, name, &Form::name); form != kForms.end()) return *form;
   std::vector<std::string> names;
@@ -130,7 +137,9 @@ FileCommand::FileCommand(const syntax::Command& command, const Paths& paths) : p
   forced_ = form.forced;
   for (const Word& word : words.subspan(hadoop ? 1 : 0)) {
     if (!word.text.starts_with('-')) {
-      operands_.push_back(paths.Local(word));
+      const bool local =
+          form.local == (&word == &words.back() ? LocalSide::kDestination : LocalSide::kSources);
+      operands_.push_back(local ? paths.OnThisMachine().Local(word) : paths.Local(word));
     } else if (word.text == "-r" || word.text == "-R" || word.text == "-f") {
       (word.text == "-f" ? forced_ : recursive_) = true;
     } else if (word.text != "-p" && word.text != "-h" && word.text != "-skipTrash") {

@@ -6,6 +6,7 @@
 #include "planner/logical/specs.h"
 #include "planner/pig/store_functions.h"
 #include "storage/base/words.h"
+#include "storage/fs/secrets.h"
 
 namespace tenon::pig {
 namespace {
@@ -111,7 +112,7 @@ void Outputs::Run(std::span<const Waiting> stores, Reached& reached) {
     for (const Waiting& store : stores) {
       outcome += fmt::format("{}{} written to {}", outcome.empty() ? "" : ", ",
                              FormatCount(job.sink(store.output.sink).rows_written(), "row"),
-                             Printable(store.to.path().text));
+                             Printable(WithoutSecrets(store.to.path().text)));
     }
     return outcome;
   });

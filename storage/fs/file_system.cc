@@ -1,16 +1,24 @@
 #include "storage/fs/file_system.h"
 
+#include <algorithm>
+#include <array>
+
+#include "storage/base/ascii.h"
 #include "storage/base/error.h"
+#include "storage/base/module.h"
 #include "storage/base/words.h"
 #include "storage/fs/local_file_system.h"
 #include "storage/fs/paths.h"
+#include "storage/fs/secrets.h"
+#include "storage/fs/transfers.h"
 
 namespace tenon {
 namespace {
 
 std::optional<FileInfo> TryStat(const std::string& path) {
+  if (!SchemeOf(path).empty()) return FileSystemFor(path).Stat(path);
   try {
-    return FileSystemFor(path).Stat(path);
+    return LocalFileSystem().Stat(path);
   } catch (const Error&) {
     return std::nullopt;
   }
@@ -19,10 +27,15 @@ std::optional<FileInfo> TryStat(const std::string& path) {
 }  // namespace
 
 FileSystem& FileSystemFor(std::string_view path) {
-  const std::string_view scheme = SchemeOf(path);
+  static constexpr std::array kRemoteSchemes = {"s3", "s3a", "hdfs", "webhdfs", "swebhdfs", "http", "https"};
+  const std::string scheme = AsciiLower(SchemeOf(path));
   if (scheme.empty()) return LocalFileSystem();
-  throw Error("cannot reach '{}': {}:// is not supported", Printable(path), scheme)
-      .Help("give a local path, or pass the data through a pipe");
+  if (std::ranges::count(kRemoteSchemes, scheme) > 0)
+    return LoadModule<RemoteModule>("remote", "reach remote files").file_system(scheme);
+  throw Error("cannot reach '{}': {}:// is not supported", Printable(WithoutSecrets(path)), scheme)
+      .Help(
+          "give a local path or an s3://, hdfs://, webhdfs:// or https:// one, or pass the data through a "
+          "pipe");
 }
 
 std::optional<FileInfo::Kind> FileKindAt(const std::string& path) {
@@ -31,9 +44,11 @@ std::optional<FileInfo::Kind> FileKindAt(const std::string& path) {
 }
 
 bool SameFile(const std::string& a, const std::string& b) {
+  if (SchemeOf(a).empty() != SchemeOf(b).empty()) return false;
+  if (!SchemeOf(a).empty()) return FileSystemFor(a).RealPath(a) == FileSystemFor(b).RealPath(b) && Exists(a);
   const std::optional<FileInfo> first = TryStat(a);
   const std::optional<FileInfo> second = TryStat(b);
-  return first && second && SchemeOf(a) == SchemeOf(b) && first->identity == second->identity;
+  return first && second && first->identity == second->identity;
 }
 
 void FailFileChanged(const std::string& path, std::string_view how) {
@@ -42,7 +57,7 @@ void FailFileChanged(const std::string& path, std::string_view how) {
 }
 
 void FailFolderExists(const std::string& path) {
-  throw Error("the output folder '{}' already exists", path)
+  throw Error("the output folder '{}' already exists", OutputName(path))
       .Help("store to another name, or remove it first with `rmf`");
 }
 

@@ -10,6 +10,7 @@
 
 #include "storage/base/ascii.h"
 #include "storage/fs/file_system.h"
+#include "storage/fs/listing_scope.h"
 #include "storage/fs/paths.h"
 
 namespace tenon {
@@ -137,9 +138,11 @@ void SortedNames::ForEach(FunctionRef<void(std::string_view)> visit) {
 }
 
 SortedNames Glob(const std::string& pattern, GlobRule rule) {
+  const ListingScope scope;
   SortedNames matches;
   ExpandBraces(pattern, [&](const std::string& expanded) {
-    Matcher(FileSystemFor(expanded), rule, IsHidden(BaseName(pattern)), matches).Match("", expanded);
+    Matcher(FileSystemFor(expanded), rule, IsHidden(BaseName(pattern)), matches)
+        .Match(std::string(RootOf(expanded)), std::string_view(expanded).substr(RootOf(expanded).size()));
   });
   return matches;
 }

@@ -12,6 +12,7 @@
 #include "storage/fs/local_reading.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -28,6 +29,8 @@
 #include "storage/base/error.h"
 #include "storage/base/file.h"
 #include "storage/base/hash.h"
+#include "storage/base/stop.h"
+#include "storage/fs/disk_read_ahead.h"
 #include "storage/fs/local_file_system.h"
 #include "storage/fs/paths.h"
 
@@ -57,22 +60,27 @@ class RegularFile {
     bool operator==(const State&) const = default;
   };
 
-  explicit RegularFile(const std::string& path) : file_(OpenForReading(path)) {
+  explicit RegularFile(const std::string& path) : file_(std::make_shared<File>(OpenForReading(path))) {
     if (path == "-")
-      start_ = static_cast<uint64_t>(std::max<off_t>(::lseek(file_.descriptor(), 0, SEEK_CUR), 0));
+      start_ = static_cast<uint64_t>(std::max<off_t>(::lseek(file_->descriptor(), 0, SEEK_CUR), 0));
   }
 
   State Examine() const {
     struct stat status{};
-    if (::fstat(file_.descriptor(), &status) != 0) throw SystemError("examine", file_.name());
+    if (::fstat(file_->descriptor(), &status) != 0) throw SystemError("examine", file_->name());
     return {.bytes = std::max(static_cast<uint64_t>(status.st_size), start_) - start_,
             .modified_ns = Nanoseconds(status.st_mtim),
             .changed_ns = Nanoseconds(status.st_ctim),
             .identity = status.st_ino};
   }
 
-  size_t ReadAt(uint64_t offset, std::span<char> into) const { return file_.ReadAt(start_ + offset, into); }
-  void Evict(uint64_t offset, uint64_t bytes) const { file_.Evict(start_ + offset, bytes); }
+  size_t ReadAt(uint64_t offset, std::span<char> into) const {
+    ahead_.Reach(start_ + offset + into.size());
+    return file_->ReadAt(start_ + offset, into);
+  }
+
+  void WillRead(ByteRange range) const { ahead_.Announce({start_ + range.offset, range.bytes}); }
+  void Evict(uint64_t offset, uint64_t bytes) const { file_->Evict(start_ + offset, bytes); }
 
   // The fingerprint of the first `bytes` bytes. Each window may cost a seek, so their number grows slowly.
   uint64_t Fingerprint(uint64_t bytes) const {
@@ -89,7 +97,8 @@ class RegularFile {
   }
 
  private:
-  File file_;
+  std::shared_ptr<const File> file_;
+  mutable DiskReadAhead ahead_{file_};
   uint64_t start_ = 0;
 };
 
@@ -113,6 +122,10 @@ class VersionedFile final : public RandomAccessFile {
     if (file_.ReadAt(offset, into) != into.size()) FailFileChanged(path_, "became shorter");
     Verify();
     return into.size();
+  }
+
+  void WillRead(std::span<const ByteRange> ranges) const override {
+    for (const ByteRange range : ranges) file_.WillRead(range);
   }
 
   bool touched() const override { return touched_; }
@@ -150,6 +163,11 @@ class PipeStream final : public InputStream {
   explicit PipeStream(File file) : file_(std::move(file)) { file_.EnlargePipe(); }
 
   size_t Read(std::span<char> into) override {
+    // A job that has ended must not wait for a writer that has nothing more to say yet.
+    constexpr int kStopCheckMillis = 50;
+    for (pollfd wanted{.fd = file_.descriptor(), .events = POLLIN};
+         ::poll(&wanted, 1, kStopCheckMillis) == 0;)
+      CheckStop();
     const size_t got = file_.ReadSome(into);
     read_bytes_ += got;
     return got;

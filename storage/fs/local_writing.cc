@@ -8,7 +8,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cerrno>
@@ -16,7 +15,6 @@
 #include <climits>
 #include <cstdio>
 #include <filesystem>
-#include <mutex>
 #include <optional>
 #include <system_error>
 #include <tuple>
@@ -27,6 +25,7 @@
 #include "storage/base/file.h"
 #include "storage/base/words.h"
 #include "storage/fs/local_file_system.h"
+#include "storage/fs/path_claim.h"
 #include "storage/fs/paths.h"
 #include "storage/fs/write_behind.h"
 
@@ -87,30 +86,11 @@ class TemporaryName {
   std::string path_;
 };
 
-// Marks a path as being written by this process. Of two outputs with one path, the first would be lost.
-class PathClaim {
- public:
-  explicit PathClaim(std::string path) : path_(std::move(path)) {
-    const std::scoped_lock lock(mutex);
-    for (const std::string& claimed : paths) {
-      if (BaseName(claimed) == BaseName(path_) && SameFile(FolderOf(claimed), FolderOf(path_))) {
-        throw Error("two outputs would be written to '{}'", path_).Help("give each a file of its own");
-      }
-    }
-    paths.push_back(path_);
-  }
-  PathClaim(const PathClaim&) = delete;
-  PathClaim& operator=(const PathClaim&) = delete;
-  ~PathClaim() {
-    const std::scoped_lock lock(mutex);
-    paths.erase(std::ranges::find(paths, path_));
-  }
-
- private:
-  static inline std::mutex mutex;
-  static inline std::vector<std::string> paths;
-  std::string path_;
-};
+// What all the spellings of `path` have in common. Its folder exists.
+std::string PlaceOf(const std::string& path) {
+  const std::optional<FileInfo> folder = LocalFileSystem().Stat(FolderOf(path));
+  return fmt::format("{}/{}", folder ? folder->identity : 0, BaseName(path));
+}
 
 class DirectFile final : public WritableFile {
  public:
@@ -200,7 +180,7 @@ class SingleFile final : public StagedFile {
   SingleFile(const std::string& path, std::string destination, unsigned permissions)
       : StagedFile(FolderOf(destination), path, permissions),
         destination_(std::move(destination)),
-        claim_(std::in_place, destination_) {}
+        claim_(std::in_place, PlaceOf(destination_), destination_) {}
 
   void TakeOwnerAndMode(const struct stat& old) const {
     // Only root may give a file away, but anyone may keep a group that they are in.

@@ -8,6 +8,7 @@
 #include "storage/base/ascii.h"
 #include "storage/base/words.h"
 #include "storage/fs/compression.h"
+#include "storage/fs/secrets.h"
 
 namespace tenon {
 
@@ -19,9 +20,15 @@ std::string_view SchemeOf(std::string_view path) {
 
 std::string_view BaseName(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
+std::string_view RootOf(std::string_view path) {
+  const size_t scheme = SchemeOf(path).size();
+  return path.substr(0, scheme == 0 ? 0 : path.find('/', scheme + 3));
+}
+
 std::string FolderOf(std::string_view path) {
   const size_t slash = path.rfind('/');
-  return slash == std::string_view::npos ? "." : std::string(path.substr(0, std::max<size_t>(slash, 1)));
+  if (slash == std::string_view::npos) return ".";
+  return std::string(path.substr(0, std::max(slash, RootOf(path).size() + 1)));
 }
 
 std::string JoinPath(std::string_view folder, std::string_view name) {
@@ -29,7 +36,8 @@ std::string JoinPath(std::string_view folder, std::string_view name) {
 }
 
 std::string WithoutEndSlashes(std::string path) {
-  while (path.size() > 1 && path.ends_with('/')) path.pop_back();
+  const size_t root_bytes = RootOf(path).size() + 1;
+  while (path.size() > root_bytes && path.ends_with('/')) path.pop_back();
   return path;
 }
 
@@ -40,9 +48,11 @@ std::string ContentExtension(const std::string& path) {
 }
 
 std::string InputName(const std::string& path) {
-  return path == "-" ? "standard input" : Printable(path, SIZE_MAX);
+  return path == "-" ? "standard input" : Printable(WithoutSecrets(path), SIZE_MAX);
 }
 
-std::string OutputName(const std::string& path) { return path == "-" ? "standard output" : path; }
+std::string OutputName(const std::string& path) {
+  return path == "-" ? "standard output" : WithoutSecrets(path);
+}
 
 }  // namespace tenon

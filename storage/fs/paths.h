@@ -10,6 +10,9 @@ namespace tenon {
 // "s3" for "s3://bucket/key". Empty for a local path.
 std::string_view SchemeOf(std::string_view path);
 
+// "s3://bucket" for "s3://bucket/key". Empty for a local path.
+std::string_view RootOf(std::string_view path);
+
 // "b.csv" and "a" for "a/b.csv". The folder of a bare name is ".".
 std::string_view BaseName(std::string_view path);
 std::string FolderOf(std::string_view path);

@@ -45,6 +45,7 @@ std::unique_ptr<BlockReader> BlockReader::ClaimFile(size_t threads, uint64_t mos
     return nullptr;
   auto file = std::make_unique<BlockReader>(input_, FileShare{next_part_, next_part_ + 1}, block_bytes_,
                                             max_row_bytes_);
+  file->runs_ahead_ = false;
   file->OpenNextPart();
   unopened_bytes_ -= bytes;
   ++next_part_;
@@ -58,12 +59,16 @@ bool BlockReader::OpenNextPart() {
     const uint64_t begin = share_.Begin(next_part_);
     rest_ = part->body->Rest();
     if (!rest_ && begin > 0) continue;
-    if (rest_) rest_ = RowsOfSplit(*part, begin, share_.End(next_part_));
+    if (rest_) {
+      rest_ = RowsOfSplit(*part, begin, share_.End(next_part_));
+      rest_->file->WillRead({{{rest_->begin, rest_->end - rest_->begin}}});
+    } else {
+      stream_.emplace(*part->body, block_bytes_, runs_ahead_);
+    }
     part->index = next_part_++;
     part_ = part;
     source_bytes_ = begin;
     at_start_ = true;
-    ended_ = false;
     return true;
   }
   return false;
@@ -73,24 +78,23 @@ bool BlockReader::Claim(TextBlock& block) {
   if (part_ == nullptr && !OpenNextPart()) return false;
   block.first_ = std::exchange(at_start_, false);
   block.part = part_;
-  char* const text = block.text_.Ensure(block_bytes_);
   if (rest_) {
+    block.text_.Ensure(block_bytes_);
     block.file_ = rest_->file;
     block.offset_ = rest_->begin;
     block.size_ = std::min<uint64_t>(block_bytes_, rest_->end - rest_->begin);
     rest_->begin += block.size_;
   } else {
     block.file_ = nullptr;
-    for (block.size_ = 0; !ended_ && block.size_ < block_bytes_;) {
-      const size_t got = part_->body->Read({text + block.size_, block_bytes_ - block.size_});
-      ended_ = got == 0;
-      block.size_ += got;
-    }
+    block.size_ = stream_->Next(block.text_);
   }
-  const uint64_t source_bytes = rest_ ? rest_->begin : part_->body->source_bytes();
+  const uint64_t source_bytes = rest_ ? rest_->begin : stream_->source_bytes();
   block.source_bytes = source_bytes - std::exchange(source_bytes_, source_bytes);
   block.number_ = next_number_++;
-  if (block.size_ == 0) part_ = nullptr;
+  if (block.size_ == 0) {
+    stream_.reset();
+    part_ = nullptr;
+  }
   return true;
 }
 

@@ -21,6 +21,7 @@
 #include "storage/formats/csv/row_parser.h"
 #include "storage/formats/csv/text_input.h"
 #include "storage/fs/file_system.h"
+#include "storage/fs/stream_blocks.h"
 
 namespace tenon {
 
@@ -77,7 +78,7 @@ class BlockReader {
   // this takes it and returns a reader of it alone. Calls must not overlap, with those of Claim either.
   std::unique_ptr<BlockReader> ClaimFile(size_t threads, uint64_t most_bytes);
 
-  // Takes the next block, or returns false at the end. Calls must not overlap. A stream is read here.
+  // Takes the next block, or returns false at the end. Calls must not overlap.
   bool Claim(TextBlock& block);
 
   // Must follow each claim, on any thread. It waits for the blocks before, and throws Cancelled if one of
@@ -105,7 +106,8 @@ class BlockReader {
   std::optional<InputStream::Extent> rest_;
   uint64_t source_bytes_ = 0;
   bool at_start_ = false;
-  bool ended_ = false;
+  bool runs_ahead_ = true;
+  std::optional<StreamBlocks> stream_;  // It is set where `rest_` is not.
 
   // What each block hands to the next. Only the block whose number is `turn_` may use it.
   std::mutex mutex_;

@@ -1,6 +1,7 @@
 #include "storage/formats/csv/sample_scan.h"
 
 #include <algorithm>
+#include <vector>
 
 #include "storage/fs/file_system.h"
 
@@ -9,6 +10,7 @@ namespace {
 
 constexpr size_t kWindows = 128;
 constexpr size_t kWindowBytes = 16 * kKiB;
+constexpr size_t kWindowsPerRequest = 4;  // A remote file has fewer and wider windows.
 
 // A morsel is the windows of one file.
 class SampleDecoder final : public TextDecoder {
@@ -23,11 +25,17 @@ class SampleDecoder final : public TextDecoder {
     const std::optional<InputStream::Extent> rest = part_->body->Rest();
     if (!rest) return true;
     const RowRules& rules = part_->rules;
-    const uint64_t step = std::max<uint64_t>((rest->end - rest->begin) / (kWindows / files_), kWindowBytes);
-    Buffer room(kWindowBytes);
+    const size_t merged = rest->file->remote() ? kWindowsPerRequest : 1;
+    const uint64_t step =
+        std::max<uint64_t>((rest->end - rest->begin) / (kWindows / files_), kWindowBytes) * merged;
+    std::vector<ByteRange> windows;
+    for (uint64_t offset = rest->begin; offset < rest->end; offset += step)
+      windows.push_back({offset, std::min<uint64_t>(merged * kWindowBytes, rest->end - offset)});
+    rest->file->WillRead(windows);
+    const Buffer room(merged * kWindowBytes);
     TextIndex index;
-    for (uint64_t offset = rest->begin; offset < rest->end; offset += step) {
-      const std::span window = room.span().first(std::min<uint64_t>(kWindowBytes, rest->end - offset));
+    for (const auto [offset, bytes] : windows) {
+      const std::span window = room.span().first(bytes);
       const std::string_view text(room.data(), rest->file->ReadAt(offset, window));
       index.Build(text, offset == rest->begin ? ScanState() : GuessState(text, rules), rules);
       if (index.FirstRowEnd() == std::string_view::npos) continue;

@@ -7,6 +7,7 @@
 #include "storage/formats/csv/field_syntax.h"
 #include "storage/formats/csv/record_scan.h"
 #include "storage/formats/csv/sample_scan.h"
+#include "storage/fs/stream_blocks.h"
 
 namespace tenon {
 
@@ -16,7 +17,12 @@ std::optional<Estimate> TextReader::estimate() const {
   return Estimate{static_cast<uint64_t>(std::round(bytes / head().row_bytes)), *input_.text_bytes};
 }
 
-size_t TextReader::BufferBytes(size_t /*workers*/) const { return input_.stream_bytes; }
+size_t TextReader::BufferBytes(size_t /*workers*/) const {
+  constexpr size_t kBlockBytes = 544 * kKiB;  // This is a block of the usual size, with its buffer's slack.
+  const FileList& files = *input_.files;
+  const bool streams = input_.stream_bytes > 0 || files.decompressor_bytes() > 0 || !files.total_bytes();
+  return input_.stream_bytes + (streams ? StreamBlocks::kAheadBlocks * kBlockBytes : 0);
+}
 
 std::optional<char> TextReader::delimiter() const {
   return input_.rules.whole_lines ? std::nullopt : std::optional(input_.rules.dialect.delimiter);
@@ -37,11 +43,12 @@ bool TextReader::CanPassThrough(uint32_t column, Dialect dialect) const {
          (verbatim || dialect.quoting == Quoting::kRfc4180);
 }
 
+// A remote file would be fetched again for each partition.
 // Under QuoteRule::kAnywhere the last row may gain a closing quote, and so cannot be read again as it lies.
 // Nor can a row that ends in a carriage return that is text, since the line feed after it would make a CRLF.
 bool TextReader::sliceable() const {
   return input_.files->size() == 1 && input_.rules.quote_rule != QuoteRule::kAnywhere &&
-         !input_.rules.syntax.keep_cr && input_.rules.syntax.escape == 0 && head().seekable;
+         !input_.rules.syntax.keep_cr && input_.rules.syntax.escape == 0 && head().seekable && !head().remote;
 }
 
 std::unique_ptr<FormatScan> TextReader::ScanPartition(const ScanSpec& spec,
@@ -55,7 +62,11 @@ std::unique_ptr<TextPass> TextReader::ScanText(const ScanSpec& spec, const ScanR
 }
 
 std::unique_ptr<TextPass> TextReader::SampleText(const ScanSpec& spec, const ScanResources& resources) const {
-  return head().seekable ? SampleWindows(PassOf(spec, resources)) : nullptr;
+  // Each window of a remote file is a request, and a smaller input is read whole in few more than that.
+  constexpr uint64_t kLeastSampledRemoteBytes = 512 * kMiB;
+  if (!head().seekable || (head().remote && input_.files->total_bytes() < kLeastSampledRemoteBytes))
+    return nullptr;
+  return SampleWindows(PassOf(spec, resources));
 }
 
 TextPassSpec TextReader::PassOf(const ScanSpec& spec, const ScanResources& resources) const {
@@ -77,7 +88,8 @@ const TextReader::Head& TextReader::head() const {
     const Buffer room(kHeadBytes);
     const size_t size = rest ? rest->file->ReadAt(rest->begin, room.span()) : part.body->Read(room.span());
     const uint64_t lines = std::max<uint64_t>(CountLineEnds({room.data(), size}), 1);
-    head = {std::max(1.0, static_cast<double>(size) / static_cast<double>(lines)), rest.has_value()};
+    head = {std::max(1.0, static_cast<double>(size) / static_cast<double>(lines)), rest.has_value(),
+            rest && rest->file->remote()};
   }
   return head_.emplace(head);
 }

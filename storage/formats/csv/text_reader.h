@@ -41,6 +41,7 @@ class TextReader final : public FormatReader {
   struct Head {
     double row_bytes;
     bool seekable = false;
+    bool remote = false;
   };
 
   const Head& head() const;

@@ -1,0 +1,46 @@
+#include "storage/fs/transfers.h"
+
+#include <algorithm>
+#include <atomic>
+#include <utility>
+
+#include "storage/base/bytes.h"
+
+namespace tenon {
+namespace {
+
+struct Transfers {
+  size_t cache_bytes = 32 * kMiB;
+  std::string folder = "/var/tmp";
+  std::atomic<bool> has_cache = false;
+  std::atomic<size_t> library_bytes = 0;
+};
+
+Transfers& TheTransfers() {
+  static Transfers transfers;
+  return transfers;
+}
+
+}  // namespace
+
+void ConfigureTransfers(size_t memory_bytes, std::string temp_folder) {
+  TheTransfers().cache_bytes = std::min(memory_bytes / 8, 128 * kMiB);
+  TheTransfers().folder = std::move(temp_folder);
+}
+
+const std::string& TransferFolder() { return TheTransfers().folder; }
+
+const RangeCache& TransferCache() {
+  static const RangeCache cache(TheTransfers().cache_bytes);
+  TheTransfers().has_cache = true;
+  return cache;
+}
+
+void DeclareTransferLibrary(size_t bytes) { TheTransfers().library_bytes += bytes; }
+
+size_t TransferBytes() {
+  const Transfers& transfers = TheTransfers();
+  return transfers.library_bytes + (transfers.has_cache ? transfers.cache_bytes : 0);
+}
+
+}  // namespace tenon

@@ -1,14 +1,14 @@
-#include <arrow/config.h>
-
-#include "storage/base/error.h"
+#include "modules/columnar/columnar_reader.h"
+#include "modules/columnar/writers.h"
 #include "storage/formats/columnar/columnar.h"
 
 namespace tenon {
 
 extern "C" const ColumnarModule kTenonModule = {
-    .open_parquet = [](ReadRequest request) -> std::unique_ptr<FormatReader> {
-      throw Error("Arrow {} is loaded, but has no reader yet", arrow::GetBuildInfo().version_string)
-          .At(request.name);
-    }};
+    .open_parquet = [](ReadRequest request) { return OpenColumnar(columnar::kParquet, std::move(request)); },
+    .open_arrow = [](ReadRequest request) { return OpenColumnar(columnar::kArrowIpc, std::move(request)); },
+    .open_orc = [](ReadRequest request) { return OpenColumnar(columnar::kOrc, std::move(request)); },
+    .open_parquet_writer = columnar::OpenParquetWriter,
+    .open_arrow_writer = columnar::OpenIpcWriter};
 
 }  // namespace tenon

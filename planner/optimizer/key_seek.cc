@@ -1,6 +1,7 @@
 #include "planner/optimizer/key_seek.h"
 
 #include <algorithm>
+#include <array>
 #include <iterator>
 #include <optional>
 #include <utility>
@@ -205,6 +206,33 @@ class Seeker {
 KeyRanges KeysWhere(const ExprPtr& condition, const KeySpec& key, Context& context) {
   if (key.empty()) return {KeyRange()};
   return RangeFinder(key, context).WhereAll(Conjuncts(condition));
+}
+
+KeyRanges KeysAmong(std::span<const Value> values, const Exprs& conditions, KeyPart part, Context& context) {
+  const Warnings::Muted muted(context.warnings());
+  const std::vector<uint32_t> to_first(part.column + 1, 0);
+  std::vector<Evaluator> tests;
+  for (const ExprPtr& condition : conditions) {
+    if (!ReadsScalar(condition) && std::ranges::equal(ColumnsRead({&condition, 1}), std::array{part.column}))
+      tests.emplace_back(Exprs{RemapColumns(condition, to_first)}, context);
+  }
+  std::vector<KeyRange> ranges;
+  std::vector<uint32_t> passed;
+  for (const Value& value : values) {
+    const Value* const column = &value;
+    const auto may_pass = [&](Evaluator& test) {
+      test.Filter({1, {&column, 1}}, passed);
+      return !passed.empty();
+    };
+    try {
+      if (!std::ranges::all_of(tests, may_pass)) continue;
+    } catch (const Error&) {
+      return {KeyRange()};  // The filter itself will report the fault, if a row reaches it.
+    }
+    if (value.is_null()) return {KeyRange()};
+    ranges.push_back(KeysStartingWith({part}, {&value, 1}));
+  }
+  return UnionOf(std::move(ranges));
 }
 
 Exprs ConditionsBelow(const logical::Filter& filter, const Exprs& conditions) {

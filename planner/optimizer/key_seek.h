@@ -13,6 +13,11 @@ namespace tenon::plan {
 // one that reads text as a number does not.
 KeyRanges KeysWhere(const ExprPtr& condition, const KeySpec& key, Context& context);
 
+// A set that has each of `values` for which all `conditions` may be true when `part`'s column holds it. It is
+// found by trying them, so any condition that reads that column alone counts. If a null is among those
+// values, the set has all keys.
+KeyRanges KeysAmong(std::span<const Value> values, const Exprs& conditions, KeyPart part, Context& context);
+
 // Conditions that a row of the operator's input must meet, if its result is to meet `conditions`.
 Exprs ConditionsBelow(const logical::Filter& filter, const Exprs& conditions);
 Exprs ConditionsBelow(const logical::Project& project, const Exprs& conditions);

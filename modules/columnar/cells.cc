@@ -194,6 +194,7 @@ bool HasShapeOfItsKind(const Field& field) {
 void Settle(Field& field, bool stated) {
   ExactType& exact = field.exact;
   exact.required &= stated;
+  if (field.type == Type::kMap && field.children.empty()) field.children.emplace_back();
   const bool nested = IsNested(field.type) && HasShapeOfItsKind(field);
   for (size_t i = 0; nested && i < field.children.size(); ++i) {
     Settle(field.children[i], static_cast<bool>(exact));

@@ -135,7 +135,9 @@ class IpcStream final : public ColumnarFile {
     while (reader_ && !(batch = Checked(reader_->Next()))) {
       Require(!stream_.ran_out(), "the stream ends without its end-of-stream marker");
       reader_ = nullptr;
-      if (!stream_.bytes().Peek(kArrowStreamMark.size()).starts_with(kArrowStreamMark)) break;
+      const std::string_view next = stream_.bytes().Peek(kArrowStreamMark.size());
+      if (next.empty()) break;
+      Require(next == kArrowStreamMark, "other bytes follow the end of the stream");
       reader_ = Checked(arrow::ipc::RecordBatchStreamReader::Open(&stream_, IpcOptions(pool_)));
       Require(reader_->schema()->Equals(*arrow_schema_),
               "a second stream with other columns follows the first");

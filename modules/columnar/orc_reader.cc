@@ -11,22 +11,13 @@
 namespace tenon::columnar {
 namespace {
 
-// ORC numbers all of a file's types, each before those inside it.
-int CountOrcTypes(const arrow::DataType& type) {
-  int count = type.id() == arrow::Type::MAP ? 0 : 1;  // Only Arrow has a struct of the key and the value.
-  for (const auto& field : type.fields()) count += CountOrcTypes(*field->type());
-  return count;
-}
-
 class OrcFile final : public ColumnarFile {
  public:
   OrcFile(std::shared_ptr<const RandomAccessFile> file, Pool& pool)
-      : file_(std::move(file)), pool_(pool), whole_(OpenReader()) {
-    const std::shared_ptr<arrow::Schema> schema = Checked(whole_->ReadSchema());
-    schema_ = FieldsOf(*schema);
-    for (const auto& field : schema->fields())
-      type_ids_.push_back(type_ids_.back() + CountOrcTypes(*field->type()));
-  }
+      : file_(std::move(file)),
+        pool_(pool),
+        whole_(OpenReader()),
+        schema_(FieldsOf(*Checked(whole_->ReadSchema()))) {}
 
   const Schema& schema() const override { return schema_; }
   const RandomAccessFile* seekable() const override { return file_.get(); }
@@ -35,7 +26,7 @@ class OrcFile final : public ColumnarFile {
   FileFacts Facts() override {
     const auto rows = static_cast<uint64_t>(whole_->NumberOfRows());
     return {.estimate = Estimate{rows, std::max(2 * file_->size(), rows * UsualTextBytes(schema_))},
-            .group_bytes = static_cast<size_t>(type_ids_.back()) * kColumnBytes};
+            .group_bytes = schema_.size() * kColumnBytes};
   }
 
   std::unique_ptr<RowGroup> NextGroup(const Selection& selection, size_t& next) override {
@@ -86,15 +77,15 @@ class OrcFile final : public ColumnarFile {
       constexpr int64_t kBatchRows = 1024;
       reader_ = file_.idle_.Take();
       if (!reader_) reader_ = file_.OpenReader();
-      std::vector<int> types;
+      std::vector<int> columns;
       for (const SelectedColumn& selected : selection().columns)
-        types.push_back(file_.type_ids_[selected.column]);
-      if (2 * types.size() > file_.schema_.size() && !selection().sample) {
+        columns.push_back(static_cast<int>(selected.column));
+      if (2 * columns.size() > file_.schema_.size() && !selection().sample) {
         const ByteRange range{static_cast<uint64_t>(stripe_.offset), static_cast<uint64_t>(stripe_.length)};
         file_.file_->WillRead({&range, 1});
       }
       Check(reader_->Seek(stripe_.first_row_id));
-      batches_ = Checked(reader_->NextStripeReader(kBatchRows, types));
+      batches_ = Checked(reader_->NextStripeReader(kBatchRows, columns));
       Require(batches_ != nullptr, "a stripe is missing");
     }
 
@@ -111,7 +102,6 @@ class OrcFile final : public ColumnarFile {
   Pool& pool_;
   std::shared_ptr<Reader> whole_;
   Schema schema_;
-  std::vector<int> type_ids_ = {1};  // of each column, and one past the last
   IdleReaders<Reader> idle_;
 };
 

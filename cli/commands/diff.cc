@@ -89,7 +89,7 @@ int RunDiff(const Invocation& call) {
                                   .tolerances = TolerancesOf(call),
                                   .cells = call.Has("--cells"),
                                   .lone_values = call.Has("--values"),
-                                  .diagnose = !call.quiet(),
+                                  .diagnose = !call.quiet() && command.cluster == nullptr,
                                   .delimiter = opened[0].delimiter};
   const plan::DiffCommand diff(request);
   const plan::SinkRef sink = OutputSink(call, {.names = NamesOf(diff.schema()),
@@ -135,7 +135,8 @@ Command Diff() {
              {"--cells", "", "Write a line for each changed cell, not whole rows"},
              {"--values", "", "With --cells: also a line for each cell of an added or removed row"}}},
            std::move(output),
-           SidedInputFlags()},
+           SidedInputFlags(),
+           ClusterFlags()},
       .examples = {{"Compare two exports", "tenon diff monday.csv tuesday.csv --on id"},
                    {"List the changed cells, but for a timestamp",
                     "tenon diff old.csv new.csv --on id --cells --ignore-columns updated_at"},

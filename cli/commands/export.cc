@@ -98,7 +98,7 @@ Command Export() {
           "A file's rows come in its own order. A stored relation's come in key order, and those of one key "
           "in the order in which they were loaded; there -d and --no-header describe the output.",
       .operands = {{.name = "INPUT", .help = "A file, a quoted glob, a folder, - or @NAME"}},
-      .groups = {ResultFlags(), OutputFlags(), InputFlags()},
+      .groups = {ResultFlags(), OutputFlags(), InputFlags(), ClusterFlags()},
       .examples = {{"Keep a compressed copy", "tenon export @orders -o orders.csv.zst"},
                    {"Count the rows of each status",
                     "tenon export orders.csv --group-by status --select 'status, count(*) as n'"},

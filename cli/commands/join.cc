@@ -40,8 +40,11 @@ void CheckFlags(const Invocation& call) {
     for (const std::string_view flag : {"--key", "--replace", "--append", "--upsert"}) {
       if (call.Has(flag)) throw Error("{} is for a result that goes to the store", flag).Help("add -o @NAME");
     }
-  } else if (call.Has("--format")) {
-    throw Error("--format is for a result that goes to a file").Help("give it to `tenon export`");
+  } else {
+    for (const std::string_view flag : {"--format", "--partition-by", "--bom"}) {
+      if (call.Takes(flag) && call.Has(flag))
+        throw Error("{} is for a result that goes to a file", flag).Help("give it to `tenon export`");
+    }
   }
   CheckOutputFiles(call, files);
   for (const Arguments* step : StepsOf(call)) {
@@ -168,13 +171,13 @@ int RunJoin(const Invocation& call) {
   const std::optional<std::string_view> rehearsal = call.OneOf({"--explain", "--dry-run"});
   CommandJob command(call);
   plan::Job& job = command.job;
-  if (StoredOutput(call) && !rehearsal) job.LockStore();
+  if (StoredOutput(call) && !rehearsal && command.cluster == nullptr) job.LockStore();
   Inputs inputs(call, job);
   const std::vector<OpenedStep> steps = OpenSteps(call, inputs);
   for (const OpenedStep& opened : steps) {
     plan::StepRequest& step = request.steps.emplace_back(opened.request);
     step.order = request.steps.size() == 1 || order == JoinOrder::kAny ? order : JoinOrder::kOfLeft;
-    step.diagnose = !call.quiet() || call.Has("--stats");
+    step.diagnose = (!call.quiet() || call.Has("--stats")) && command.cluster == nullptr;
   }
   const plan::JoinCommand join(request);
   if (join.shape().stops_early()) RefuseEarlyStop(call);
@@ -244,6 +247,7 @@ Command Join() {
   groups.push_back(std::move(output));
   groups.push_back(SidedInputFlags());
   groups.back().per_step = true;
+  groups.push_back(ClusterFlags());
   return {
       .name = "join",
       .section = Section::kJoin,

@@ -50,7 +50,7 @@ struct Totals {
   void Add(plan::Job& job, const Cost& job_cost) {
     ++jobs;
     rows_written += job.rows_written();
-    cost = {cost.seconds + job_cost.seconds, job_cost.peak_memory_bytes,
+    cost = {cost.seconds + job_cost.seconds, std::max(cost.peak_memory_bytes, job_cost.peak_memory_bytes),
             cost.spilled_bytes + job_cost.spilled_bytes};
     for (const Warnings::Entry& entry : job.context().warnings().Entries())
       warnings.Add(entry.subject, entry.event, entry.count);
@@ -62,19 +62,20 @@ struct Totals {
   Warnings warnings;
 };
 
-pig::Host HostFor(const Invocation& call, RelationStore& store, Totals& totals) {
+pig::Host HostFor(const Invocation& call, RelationStore& store, plan::cluster::Cluster* cluster,
+                  Totals& totals) {
   using Purpose = pig::Host::Purpose;
-  const auto run = [&call, &store, &totals](Purpose purpose, const std::string& time_zone,
-                                            FunctionRef<std::string(plan::Job&)> work) {
+  const auto run = [&call, &store, cluster, &totals](Purpose purpose, const std::string& time_zone,
+                                                     FunctionRef<std::string(plan::Job&)> work) {
     const Stopwatch stopwatch;
     Settings settings = call.settings();
     settings.time_zone = time_zone;
-    plan::Job job(std::move(settings), store, call.Arm());
+    plan::Job job(std::move(settings), store, call.Arm(), cluster);
     const bool rows_on_terminal = purpose != Purpose::kStore && isatty(STDOUT_FILENO) != 0;
     const std::string outcome =
         WithProgress(job.context(), "running", !call.quiet() && !rows_on_terminal, [&] { return work(job); });
     if (purpose == Purpose::kExplain) return;
-    const Cost cost = stopwatch.CostOf(job.context());
+    const Cost cost = stopwatch.CostOf(job);
     totals.Add(job, cost);
     if (!call.quiet()) PrintSummary(job.context(), outcome, cost);
   };
@@ -98,9 +99,9 @@ void DryRun(const Invocation& call, pig::Session& session, const pig::ScriptPtr&
   }
 }
 
-int RunSession(const Invocation& call, Totals& totals) {
+int RunSession(const Invocation& call, plan::cluster::Cluster* cluster, Totals& totals) {
   RelationStore store = OpenStore(call);
-  pig::Host host = HostFor(call, store, totals);
+  pig::Host host = HostFor(call, store, cluster, totals);
   pig::Paths paths;
   for (const std::string& mapping : call.Values("--mount")) paths.Mount(mapping);
 
@@ -133,7 +134,9 @@ int RunPig(const Invocation& call) {
   std::optional<OutputFile> stats;
   if (call.Has("--stats")) stats.emplace(*call.Text("--stats"));
   Totals totals;
-  const int status = RunSession(call, totals);
+  const std::unique_ptr<plan::cluster::Cluster> cluster = OpenCluster(call);
+  const int status = RunSession(call, cluster.get(), totals);
+  if (cluster != nullptr && !call.quiet()) PrintMessage(cluster->Remark());
   if (stats) {
     stats->Write(JobStats(totals.warnings, totals.rows_written, {{"jobs", totals.jobs}}, totals.cost));
     stats->Commit();
@@ -180,7 +183,7 @@ Command Run() {
              {"-m,-param_file", "FILE", "Read a NAME=VALUE from each line", {}, true},
              {"-D", "NAME=VALUE", "Set a property, as SET does", {}, true},
              {"--mount", "PREFIX=DIR", "Find paths such as hdfs://host:9000/... in a local folder", {}, true},
-             {"-x,-exectype", "MODE", "Pig's mode; every one runs on this machine"}}},
+             {"-x,-exectype", "MODE", "Pig's mode, which is ignored; see --cluster"}}},
            {"Running",
             {{"-c,-check", "", "Check syntax, names and types, and run nothing"},
              {"-r,-dryrun", "", "Write SCRIPT.substituted and SCRIPT.expanded, and stop"},
@@ -188,6 +191,7 @@ Command Run() {
              {"-M,-no_multiquery", "", "Run each STORE at once, sharing no work"},
              {"-F,-stop_on_failure", "", "When a STORE fails, do not try the others"},
              StatsFlag()}},
+           ClusterFlags(),
            IgnoredFlags()},
       .examples = {{"Run a script as Pig would", "tenon -x local -p day=2024-01-31 report.pig"},
                    {"Run a script that names a cluster's paths",

@@ -69,11 +69,16 @@ std::string FolderFrom(const Arguments& arguments, std::string_view flag, const 
 
 Settings SettingsFrom(const Arguments& arguments) {
   const auto memory = arguments.Text("--memory");
-  const auto threads = arguments.Count("--threads", 1, 4096);
+  // On a cluster the settings are those of one task, whatever this machine has.
+  constexpr uint64_t kTaskBytes = kGiB;
+  const bool of_task = arguments.Takes("--cluster") && arguments.Has("--cluster");
+  const auto threads = of_task ? 1 : arguments.Count("--threads", 1, 4096);
   const uint64_t allowed_bytes = AllowedMemoryBytes();
-  Settings settings = Settings::For(
-      memory ? ParseMemoryLimit(*memory) : std::max(allowed_bytes / 2, Settings::kLeastMemoryBytes),
-      threads ? *threads : AllowedCores(), FolderFrom(arguments, "--temp-dir", "TMPDIR", "/var/tmp"));
+  const uint64_t usual_bytes =
+      of_task ? kTaskBytes : std::max(allowed_bytes / 2, Settings::kLeastMemoryBytes);
+  Settings settings =
+      Settings::For(memory ? ParseMemoryLimit(*memory) : usual_bytes, threads ? *threads : AllowedCores(),
+                    FolderFrom(arguments, "--temp-dir", "TMPDIR", "/var/tmp"));
   settings.cache_bytes = std::max<uint64_t>(allowed_bytes, settings.memory_bytes) - settings.memory_bytes;
   // Better now than at the first spill, which may be an hour away.
   if (arguments.Has("--temp-dir")) File::Anonymous(settings.temp_folder);

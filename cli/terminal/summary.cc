@@ -9,7 +9,6 @@
 #include "storage/base/words.h"
 
 namespace tenon::cli {
-namespace {
 
 uint64_t PeakMemoryBytes() {
   // Not getrusage: its figure starts from the size of whichever process forked this one.
@@ -21,14 +20,20 @@ uint64_t PeakMemoryBytes() {
   return kib * kKiB;
 }
 
-}  // namespace
-
 double Stopwatch::seconds() const {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
 }
 
 Cost Stopwatch::CostOf(Context& context) const {
   return {seconds(), PeakMemoryBytes(), context.spill().written_bytes()};
+}
+
+Cost Stopwatch::CostOf(plan::Job& job) const {
+  const plan::TaskCosts& tasks = job.task_costs();
+  if (tasks.tasks == 0) return CostOf(job.context());
+  // Tasks that ran in this process have no peak of their own.
+  const uint64_t peak_bytes = tasks.peak_memory_bytes != 0 ? tasks.peak_memory_bytes : PeakMemoryBytes();
+  return {seconds(), peak_bytes, tasks.spilled_bytes, tasks.tasks};
 }
 
 std::string FormatSeconds(double seconds) {
@@ -50,8 +55,9 @@ void PrintSummary(Context& context, std::string_view outcome, const Cost& cost) 
     if (!entry.example.empty()) text += fmt::format(" (first: {})", Printable(entry.example));
     text += '\n';
   }
-  text += fmt::format("{} in {}; peak memory {}, {} spilled\n", outcome, FormatSeconds(cost.seconds),
+  text += fmt::format("{} in {}; peak memory {}{}, {} spilled\n", outcome, FormatSeconds(cost.seconds),
                       FormatBytes(cost.peak_memory_bytes),
+                      cost.tasks == 0 ? "" : " in the largest of " + FormatCount(cost.tasks, "task"),
                       cost.spilled_bytes == 0 ? "nothing" : FormatBytes(cost.spilled_bytes));
   PrintMessage(text);
 }

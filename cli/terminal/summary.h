@@ -9,6 +9,7 @@
 
 #include "exec/runtime/context.h"
 #include "exec/sink/sink.h"
+#include "planner/job/job.h"
 
 namespace tenon::cli {
 
@@ -16,13 +17,17 @@ struct Cost {
   double seconds = 0;
   uint64_t peak_memory_bytes = 0;  // resident, of the whole process
   uint64_t spilled_bytes = 0;
+  uint64_t tasks = 0;  // On a cluster, the peak is that of the largest of these.
 };
+
+uint64_t PeakMemoryBytes();
 
 // Times a job from its own construction. Make it before opening the inputs.
 class Stopwatch {
  public:
   double seconds() const;
   Cost CostOf(Context& context) const;
+  Cost CostOf(plan::Job& job) const;
 
  private:
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();

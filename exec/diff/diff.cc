@@ -297,21 +297,7 @@ class DiffSource final : public Source {
       return differs[worker].Run(worker, KeyMerge(inputs, ranges[range]));
     });
 
-    counts_->changed_cells.resize(spec_.columns.size());
-    for (size_t worker = 0; worker < differs.size(); ++worker) {
-      const DiffCounts& part = differs[worker].counts();
-      counts_->added += part.added;
-      counts_->removed += part.removed;
-      counts_->changed += part.changed;
-      counts_->unchanged += part.unchanged;
-      counts_->unpaired_keys += part.unpaired_keys;
-      for (size_t i = 0; i < part.changed_cells.size(); ++i)
-        counts_->changed_cells[i] += part.changed_cells[i];
-      for (const size_t side : {kOld, kNew}) {
-        counts_->by_key[side].unmatched += part.by_key[side].unmatched;
-        counts_->by_key[side].null_key += part.by_key[side].null_key;
-      }
-    }
+    for (size_t worker = 0; worker < differs.size(); ++worker) counts_->Add(differs[worker].counts());
     if (finder) {
       counts_->by_key[kOld].matched = counts_->old_rows() - counts_->by_key[kOld].rows();
       counts_->by_key[kNew].matched = counts_->new_rows() - counts_->by_key[kNew].rows();
@@ -330,6 +316,20 @@ class DiffSource final : public Source {
 }  // namespace
 
 // Each worker has two sorters, two spools and its output. One worker at a time also has copies of a huge row.
+void DiffCounts::Add(const DiffCounts& part) {
+  added += part.added;
+  removed += part.removed;
+  changed += part.changed;
+  unchanged += part.unchanged;
+  unpaired_keys += part.unpaired_keys;
+  changed_cells.resize(std::max(changed_cells.size(), part.changed_cells.size()));
+  for (size_t i = 0; i < part.changed_cells.size(); ++i) changed_cells[i] += part.changed_cells[i];
+  for (const size_t side : {kOld, kNew}) {
+    by_key[side].unmatched += part.by_key[side].unmatched;
+    by_key[side].null_key += part.by_key[side].null_key;
+  }
+}
+
 size_t DiffWorkerBytes(const Settings& settings) {
   return settings.operator_bytes / 16 + settings.threads * 3 * kMiB + 4 * settings.max_row_bytes;
 }

@@ -64,6 +64,9 @@ struct DiffCounts {
   std::array<JoinCounts, 2> by_key;
   std::vector<NearMiss> near_misses;
 
+  // Adds the counts of other keys. It leaves the matched rows and the near misses, which need all keys.
+  void Add(const DiffCounts& part);
+
   uint64_t old_rows() const { return removed + changed + unchanged; }
   uint64_t new_rows() const { return added + changed + unchanged; }
 };

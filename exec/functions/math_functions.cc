@@ -7,6 +7,7 @@
 #include "exec/functions/builtin.h"
 #include "exec/runtime/context.h"
 #include "storage/base/error.h"
+#include "storage/base/hash.h"
 #include "storage/base/words.h"
 #include "storage/text/java_number.h"
 
@@ -91,17 +92,20 @@ class JavaRandom {
   uint64_t state_;  // only the low 48 bits count
 };
 
-// With no seed, each worker draws from a generator of its own.
+// With no seed, each worker draws from a generator of its own. numbers: the sequence that counts those.
 class UnseededRandom final : public Kernel {
  public:
-  UnseededRandom(const Expr& /*call*/, Context& /*context*/) : random_(Entropy()) {}
+  UnseededRandom(const Expr& call, Context& context) : random_(Seed(call.spec().numbers[0], context)) {}
 
   void Run(const Batch& arguments, Value* out, Arena& /*arena*/) override {
     for (size_t row = 0; row < arguments.rows; ++row) out[row] = Value::Double(random_.Next());
   }
 
  private:
-  static uint64_t Entropy() {
+  static uint64_t Seed(int64_t sequence, Context& context) {
+    if (const uint64_t seed = context.settings().random_seed; seed != 0)
+      return Scramble(Scramble(seed + static_cast<uint64_t>(sequence)) +
+                      context.sequences().Take(sequence, 1));
     std::random_device device;
     return std::uniform_int_distribution<uint64_t>()(device);
   }
@@ -120,10 +124,11 @@ uint64_t TakeFromSequence(size_t count, Workspace& work) {
   return work.context().sequences().Take(work.spec().numbers[0], count);
 }
 
-// numbers: the sequence and the seed.
+// numbers: the sequence and the seed. Each task of a cluster has a stretch of the generator's period.
 void SeededRandom(const Batch& arguments, Value* out, Workspace& work) {
   JavaRandom random(static_cast<uint64_t>(work.spec().numbers[1]));
-  random.Skip(TakeFromSequence(arguments.rows, work));
+  constexpr uint64_t kNumbersPerTask = uint64_t{1} << 28;
+  random.Skip(work.context().settings().task * kNumbersPerTask + TakeFromSequence(arguments.rows, work));
   for (size_t row = 0; row < arguments.rows; ++row) out[row] = Value::Double(random.Next());
 }
 
@@ -131,7 +136,8 @@ void SeededRandom(const Batch& arguments, Value* out, Workspace& work) {
 void UniqueIds(const Batch& arguments, Value* out, Workspace& work) {
   const uint64_t first = TakeFromSequence(arguments.rows, work);
   for (size_t row = 0; row < arguments.rows; ++row)
-    out[row] = Value::Text(work.arena().Copy(fmt::format("0-{}", first + row)));
+    out[row] =
+        Value::Text(work.arena().Copy(fmt::format("{}-{}", work.context().settings().task, first + row)));
 }
 
 const Function kRandom("RANDOM", New<UnseededRandom>, {.deterministic = false});
@@ -139,7 +145,8 @@ const Function kSeededRandom("seeded RANDOM", Running<SeededRandom>, {.determini
 const Function kUniqueId("UniqueID", Running<UniqueIds>, {.deterministic = false});
 
 ExprPtr BuildRandom(const Exprs& /*arguments*/, const Options& options) {
-  if (options.empty()) return Expr::Call(kRandom, {}, {.type = kDouble});
+  if (options.empty())
+    return Expr::Call({.function = &kRandom, .numbers = {NewSequence()}}, {}, {.type = kDouble});
   const std::optional<int64_t> seed = ParseJavaLong(options[0]);
   if (!seed) throw Error("the seed of RANDOM must be a whole number, not '{}'", Printable(options[0]));
   return Expr::Call({.function = &kSeededRandom, .label = "RANDOM", .numbers = {NewSequence(), *seed}}, {},

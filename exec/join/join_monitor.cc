@@ -19,6 +19,12 @@ void JoinMonitor::Ended(JoinStrategy strategy, Demand demand) {
   complete_ = complete_ && demand == Demand::kMore;
 }
 
+void JoinMonitor::Add(const JoinReport& part) {
+  Ended(part.strategy, part.complete ? Demand::kMore : Demand::kEnough);
+  for (size_t i = 0; i < inputs_.size(); ++i) inputs_[i].Add(part.inputs[i]);
+  if (part.repeated_key) repeated_key_.Offer(*part.repeated_key);
+}
+
 JoinReport JoinMonitor::Report() const {
   JoinReport report{spec_.strategy, {}, repeated_key_.key(), complete_};
   for (size_t i = 0; i < inputs_.size(); ++i) {

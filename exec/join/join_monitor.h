@@ -44,6 +44,9 @@ class JoinMonitor {
   // An operator says how it ended, on the coordinating thread. A hash join may have had to spill.
   void Ended(JoinStrategy strategy, Demand demand);
 
+  // Takes the report of a task that has run part of the join elsewhere.
+  void Add(const JoinReport& part);
+
   // Valid once the operators have ended.
   JoinReport Report() const;
 

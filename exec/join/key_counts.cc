@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "exec/join/match_counter.h"
 #include "storage/base/error.h"
 #include "storage/base/words.h"
 #include "storage/spill/bag.h"
@@ -25,6 +26,10 @@ uint64_t JoinedRows(JoinKind kind, uint64_t left, uint64_t right) {
   if (left == 0) return KeepsRight(kind) ? right : 0;
   if (OnlyFilters(kind)) return kind == JoinKind::kSemi ? left : 0;
   return Product(left, right);
+}
+
+void AddCounts(std::vector<JoinCounts>& totals, const std::vector<JoinCounts>& part) {
+  for (size_t i = 0; i < part.size(); ++i) AddTo(totals[i], part[i]);
 }
 
 struct RankedKey {
@@ -139,6 +144,14 @@ void KeyCountSink::Consume(Worker& worker, const Batch& groups) {
   for (size_t row = 0; row < groups.rows; ++row) (*counters_)[worker].Count(worker.morsel(), groups, row);
 }
 
+void KeyCountSink::Add(const KeyCounts& part, uint64_t place) {
+  Counter& counter = (*counters_)[size_t{0}];
+  counter.rows = Sum(counter.rows, part.rows);
+  AddCounts(counter.inputs, part.inputs);
+  for (const KeyCounts::Key& key : part.heaviest) counter.heaviest.push_back({key, place, counter.serial++});
+  KeepHeaviest(counter.heaviest);
+}
+
 void KeyCountSink::Finish() {
   const Counters& counters = *counters_;
   key_counts_.inputs.resize(rules_.inputs.size());
@@ -146,11 +159,7 @@ void KeyCountSink::Finish() {
   for (size_t worker = 0; worker < counters.size(); ++worker) {
     const Counter& counter = counters[worker];
     key_counts_.rows = Sum(key_counts_.rows, counter.rows);
-    for (size_t i = 0; i < counter.inputs.size(); ++i) {
-      key_counts_.inputs[i].matched += counter.inputs[i].matched;
-      key_counts_.inputs[i].unmatched += counter.inputs[i].unmatched;
-      key_counts_.inputs[i].null_key += counter.inputs[i].null_key;
-    }
+    AddCounts(key_counts_.inputs, counter.inputs);
     heaviest.insert(heaviest.end(), counter.heaviest.begin(), counter.heaviest.end());
   }
   KeepHeaviest(heaviest);

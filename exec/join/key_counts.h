@@ -50,6 +50,9 @@ class KeyCountSink final : public Sink {
 
   const KeyCounts& key_counts() const { return key_counts_; }
 
+  // In place of Consume, takes the counts of other keys. Those of a lower `place` count as earlier keys.
+  void Add(const KeyCounts& part, uint64_t place);
+
   std::string name() const override { return "the count of keys"; }
   size_t BufferBytes(const Settings& /*settings*/) const override { return 0; }
   void Open(Context& context, const SinkInput& input) override;

@@ -6,6 +6,12 @@
 
 namespace tenon {
 
+void AddTo(JoinCounts& total, const JoinCounts& part) {
+  total.matched += part.matched;
+  total.unmatched += part.unmatched;
+  total.null_key += part.null_key;
+}
+
 void MatchCounter::Read(Worker& worker, std::span<const std::string_view> keys) {
   locals_[worker].read += keys.size();
   if (near_misses_ != nullptr) near_misses_->SeeKeys(worker, input_, keys);
@@ -29,13 +35,17 @@ void MatchCounter::SendToSideOutput(Worker& worker, const Batch& rows, std::span
                         locals_[worker].cells.Gather({rows.rows, rows.columns.first(side_columns_)}, chosen));
 }
 
+void MatchCounter::Add(const JoinCounts& counts) {
+  LocalState& local = locals_[size_t{0}];
+  local.read += counts.rows();
+  AddTo(local.counts, counts);
+}
+
 JoinCounts MatchCounter::Totals() const {
   JoinCounts totals;
   uint64_t read = 0;
   for (size_t i = 0; i < locals_.size(); ++i) {
-    totals.matched += locals_[i].counts.matched;
-    totals.unmatched += locals_[i].counts.unmatched;
-    totals.null_key += locals_[i].counts.null_key;
+    AddTo(totals, locals_[i].counts);
     read += locals_[i].read;
   }
   totals.unsettled = read - std::min(read, totals.rows());

@@ -31,6 +31,9 @@ class NullTest {
   size_t longest_null_;  // spares most keys the full test
 };
 
+// Adds the rows of `part` that are settled.
+void AddTo(JoinCounts& total, const JoinCounts& part);
+
 class NearMissFinder;
 
 // Counts what becomes of the rows of one input of a join, whatever the strategy. It also shows their keys to
@@ -61,7 +64,8 @@ class MatchCounter {
   }
   void SendToSideOutput(Worker& worker, const Batch& rows, std::span<const uint32_t> chosen);
 
-  // Once no worker is running.
+  // Once no worker is running. Add takes the counts of rows that were joined elsewhere.
+  void Add(const JoinCounts& counts);
   JoinCounts Totals() const;
 
  private:

@@ -4,13 +4,10 @@
 #include <optional>
 #include <utility>
 
-#include "exec/scan/key_ranges.h"
-
 namespace tenon {
-namespace {
 
-// The first key of a split, which is the first fence that has the earlier splits' bytes at or below it.
-std::string FirstKeyOfSplit(std::span<const StoredLoad> loads, Split split) {
+// A split starts at the first fence that has the earlier splits' bytes at or below it.
+std::vector<std::string> BoundsOfSplits(std::span<const StoredLoad> loads, uint32_t count) {
   std::vector<const LoadFence*> fences;
   uint64_t total_bytes = 0;
   for (const StoredLoad& load : loads) {
@@ -20,23 +17,26 @@ std::string FirstKeyOfSplit(std::span<const StoredLoad> loads, Split split) {
     }
   }
   std::ranges::sort(fences, {}, &LoadFence::key);
-  std::string key;
+  std::vector<std::string> bounds;
+  size_t passed = 0;
   uint64_t passed_bytes = 0;
-  for (const LoadFence* fence : fences) {
-    if (passed_bytes >= split.Begin(total_bytes)) break;
-    passed_bytes += fence->text_bytes;
-    key = fence->key;
+  for (Split split{1, count}; split.index < count; ++split.index) {
+    while (passed_bytes < split.Begin(total_bytes)) passed_bytes += fences[passed++]->text_bytes;
+    bounds.push_back(passed == 0 ? "" : fences[passed - 1]->key);
   }
-  return key;
+  return bounds;
 }
 
-}  // namespace
+KeyRanges KeysBetween(std::span<const std::string> bounds, uint32_t index) {
+  KeyRange range;
+  if (index > 0) range.begin = bounds[index - 1];
+  if (index < bounds.size()) range.end = bounds[index];
+  return UnionOf({std::move(range)});
+}
 
 SortedInputPtr RestrictToSplit(SortedInputPtr sorted, std::span<const StoredLoad> loads, Split split) {
   if (split.count == 1) return sorted;
-  KeyRange range{FirstKeyOfSplit(loads, split)};
-  if (split.index + 1 < split.count) range.end = FirstKeyOfSplit(loads, {split.index + 1, split.count});
-  return RestrictToRanges(std::move(sorted), UnionOf({std::move(range)}));
+  return RestrictToRanges(std::move(sorted), KeysBetween(BoundsOfSplits(loads, split.count), split.index));
 }
 
 }  // namespace tenon

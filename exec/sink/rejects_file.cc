@@ -7,18 +7,28 @@
 namespace tenon {
 
 RejectsFile::RejectsFile(const std::string& path) : file_(path) {
-  FormatWriter writer = MakeCsvWriter({.names = {"file", "line", "reason", "row"}}, Schema(cells_.width()));
+  FormatWriter writer = MakeCsvWriter({.names = {"file", "line", "reason", "row"}}, Schema(kColumns));
   text_.Append(writer.header);
   format_ = std::move(writer.rows);
 }
 
+Batch RejectsFile::AsBatch(const RejectedRow& row, BatchBuffer& cells) {
+  cells.Reserve(kColumns, 1);
+  *cells.column(0) = Value::Bytes(row.file);
+  *cells.column(1) = Value::Long(static_cast<int64_t>(row.line));
+  *cells.column(2) = Value::Bytes(row.reason);
+  *cells.column(3) = Value::Bytes(row.text);
+  return cells.First(1);
+}
+
 void RejectsFile::Add(const RejectedRow& row) {
+  BatchBuffer cells;
+  Add(AsBatch(row, cells));
+}
+
+void RejectsFile::Add(const Batch& rows) {
   const std::scoped_lock lock(mutex_);
-  *cells_.column(0) = Value::Bytes(row.file);
-  *cells_.column(1) = Value::Long(static_cast<int64_t>(row.line));
-  *cells_.column(2) = Value::Bytes(row.reason);
-  *cells_.column(3) = Value::Bytes(row.text);
-  format_->Print(cells_.First(1), text_);
+  format_->Print(rows, text_);
   if (text_.text().size() >= 64 * kKiB) Flush();
 }
 

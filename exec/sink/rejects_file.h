@@ -14,9 +14,15 @@ namespace tenon {
 // appears on Commit, even with no rows. Thread-safe.
 class RejectsFile {
  public:
+  static constexpr size_t kColumns = 4;
+
+  // `row` with those columns. The batch views both arguments.
+  static Batch AsBatch(const RejectedRow& row, BatchBuffer& cells);
+
   explicit RejectsFile(const std::string& path);
 
   void Add(const RejectedRow& row);
+  void Add(const Batch& rows);
   void Commit();
 
  private:
@@ -24,7 +30,6 @@ class RejectsFile {
 
   std::mutex mutex_;
   OutputFile file_;
-  BatchBuffer cells_{4, 1};
   std::unique_ptr<RowFormat> format_;
   TextBuffer text_;
 };

@@ -2,12 +2,15 @@
 
 #include <algorithm>
 
+#include "planner/cluster/cutter.h"
+#include "planner/cluster/explain_steps.h"
+#include "planner/job/coordinator.h"
 #include "planner/job/job_catalog.h"
+#include "planner/job/run_stage.h"
 #include "planner/logical/traversal.h"
 #include "planner/optimizer/key_seek.h"
 #include "planner/optimizer/stages.h"
 #include "planner/physical/explain.h"
-#include "planner/physical/operator_builder.h"
 #include "planner/physical/plan_codec.h"
 #include "planner/physical/planner.h"
 #include "storage/base/error.h"
@@ -40,11 +43,21 @@ void NoteScans(const physical::Node& node, size_t stage, std::vector<size_t>& la
   for (const physical::Node& input : node.inputs) NoteScans(input, stage, last_stages);
 }
 
+// A task has one thread, so that it gives the same rows whenever it runs. It sees its input once, so the plan
+// may not count on a page cache.
+Settings ForTasks(Settings settings) {
+  settings.threads = 1;
+  settings.cache_bytes = 0;
+  return settings;
+}
+
 }  // namespace
 
-Job::Job(Settings settings, RelationStore& store, std::stop_token stop)
+Job::Job(Settings settings, RelationStore& store, std::stop_token stop, cluster::Cluster* cluster)
     : store_(store),
-      context_(std::move(settings), std::move(stop)),
+      stop_(std::move(stop)),
+      cluster_(cluster),
+      context_(cluster != nullptr ? ForTasks(std::move(settings)) : std::move(settings), stop_),
       catalog_(std::make_unique<JobCatalog>(context_, store)) {}
 
 Job::~Job() = default;
@@ -69,22 +82,33 @@ physical::Plan Job::Plan(std::span<const Output> outputs) {
     ForEachNode(output.plan, [&](const Node& node) { CheckColumnsAsBound(node, *catalog_); });
   std::vector<Output> stages = Optimize(outputs, *catalog_);
   for (Output& stage : stages) stage.plan = SeekKeys(stage.plan, *catalog_, context_);
+  Reservation blocks(context_.budget());
+  if (cluster_ != nullptr) blocks.Resize(BlockWriter::MemoryBytes(context_.settings()));
   return PlanPhysical(stages, *catalog_, context_);
 }
 
-std::string Job::Explain(std::span<const Output> outputs) { return plan::Explain(Plan(outputs), *catalog_); }
+std::string Job::Explain(std::span<const Output> outputs) {
+  const physical::Plan plan = Plan(outputs);
+  if (cluster_ == nullptr) return plan::Explain(plan, *catalog_);
+  return ExplainSteps(cluster::CutIntoSteps(plan, *catalog_, context_.settings(), cluster_->tasks()), plan,
+                      *catalog_);
+}
 
 void Job::Run(std::span<const Output> outputs, Commits commits) {
-  if (std::ranges::any_of(outputs, WritesStore)) LockStore();
+  if (cluster_ == nullptr && std::ranges::any_of(outputs, WritesStore)) LockStore();
   physical::Plan plan = Plan(outputs);
   if (context_.settings().reload_plan != 0) Reload(plan);
+  std::optional<Coordinator> coordinator;
+  if (cluster_ != nullptr)
+    coordinator.emplace(
+        Coordinator::Owner{*cluster_, context_, *catalog_, store_, stop_, *diff_counts_, task_costs_}, plan);
   for (const SinkRef& sink : plan.sinks) catalog_->Open(sink)->Prepare();
 
   std::vector<size_t> last_stages(plan.tables.size());
   for (size_t i = 0; i < plan.stages.size(); ++i) NoteScans(plan.stages[i].root, i, last_stages);
   started_ = true;
-  for (size_t i = 0; i < plan.stages.size(); ++i) {
-    RunStage(plan, plan.stages[i]);
+  for (uint32_t i = 0; i < plan.stages.size(); ++i) {
+    RunStageAt(plan, i, coordinator ? &*coordinator : nullptr);
     for (size_t table = 0; table < plan.tables.size(); ++table) {
       if (last_stages[table] == i) catalog_->DoneWith(plan.tables[table]);
     }
@@ -110,32 +134,18 @@ void Job::Reload(physical::Plan& plan) {
   plan.stages = std::move(copy.stages);
 }
 
-void Job::RunStage(const physical::Plan& plan, const physical::Stage& stage) {
-  Reservation buffers(context_.budget());
-  buffers.Resize(stage.buffer_bytes);
-  context_.progress().spill_expected += stage.expected_spill_bytes;
-
-  std::vector<std::shared_ptr<JoinMonitor>> monitors;
-  std::vector<SinkPtr> side_outputs;
-  for (const physical::Join& join : stage.joins) {
-    JoinMonitor& monitor = *monitors.emplace_back(std::make_shared<JoinMonitor>(context_, join.monitor));
-    if (join.report) joins_[*join.report] = monitors.back();
-    for (size_t i = 0; i < join.inputs.size(); ++i) {
-      const physical::Join::Input& input = join.inputs[i];
-      if (!input.unmatched_sink) continue;
-      Sink& side_output = *side_outputs.emplace_back(catalog_->Open(plan.sinks[*input.unmatched_sink]));
-      side_output.Open(context_, {input.unmatched_schema});
-      monitor.input(i).SendUnmatchedTo(side_output, input.unmatched_schema.size());
-    }
+void Job::RunStageAt(const physical::Plan& plan, uint32_t index, Coordinator* coordinator) {
+  const physical::Stage& stage = plan.stages[index];
+  const JoinMonitors monitors = NewMonitors(context_, stage);
+  for (size_t i = 0; i < monitors.size(); ++i) {
+    if (const std::optional<uint32_t> report = stage.joins[i].report) joins_[*report] = monitors[i];
   }
-
   const auto table_at = [&](uint32_t table) -> const Table& { return catalog_->TableOf(plan.tables[table]); };
-  const StageBindings bindings{context_, table_at, monitors, diff_counts_};
-  const SinkPtr sink = catalog_->Open(plan.sinks[stage.sink]);
-  Drain(context_, BuildOperators(stage.root, bindings), {stage.root.schema, stage.ordered, stage.share_bytes},
-        *sink);
-  uncommitted_.push_back(sink);
-  for (const SinkPtr& side_output : side_outputs) uncommitted_.emplace_back(side_output)->Finish();
+  const auto sink_at = [&](uint32_t sink) { return catalog_->Open(plan.sinks[sink]); };
+  const std::vector<SinkPtr> finished =
+      coordinator != nullptr ? coordinator->RunStage(index, monitors)
+                             : RunStage(stage, {context_, table_at, monitors, diff_counts_}, sink_at);
+  uncommitted_.insert(uncommitted_.end(), finished.begin(), finished.end());
 }
 
 void Job::Adopt(SinkPtr sink) { uncommitted_.push_back(std::move(sink)); }

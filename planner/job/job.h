@@ -22,12 +22,23 @@ class StoreWriter;
 
 namespace tenon::plan {
 
+class Coordinator;
 class JobCatalog;
+
+namespace cluster {
+class Cluster;
+}
 
 namespace physical {
 struct Plan;
-struct Stage;
-}  // namespace physical
+}
+
+// What the tasks of a job on a cluster have used.
+struct TaskCosts {
+  uint64_t tasks = 0;
+  uint64_t peak_memory_bytes = 0;  // of the largest
+  uint64_t spilled_bytes = 0;
+};
 
 // Runs plans, for every front end. A job owns its memory budget, its pool of workers, its settings and time
 // zone, the store's writer lock, its open inputs, and the commit of all its outputs:
@@ -45,8 +56,10 @@ class Job {
     kEachOutput,  // Each output is published once it is written, so a later failure does not undo it.
   };
 
-  // `store` must outlive the job.
-  Job(Settings settings, RelationStore& store, std::stop_token stop = {});
+  // `store` must outlive the job, and so must `cluster`. If there is one, the job runs its plans there, and
+  // `settings` are those of each task.
+  Job(Settings settings, RelationStore& store, std::stop_token stop = {},
+      cluster::Cluster* cluster = nullptr);
   ~Job();
 
   Context& context() { return context_; }
@@ -90,14 +103,17 @@ class Job {
   const Sink& sink(const SinkRef& ref);
   JoinMonitor& join(uint32_t number) { return *joins_.at(number); }
   const DiffCounts& diff_counts() const { return *diff_counts_; }
+  const TaskCosts& task_costs() const { return task_costs_; }
 
  private:
   physical::Plan Plan(std::span<const Output> outputs);
   void CommitOutputs(const std::set<std::string>& unfinished_rejects);
   void Reload(physical::Plan& plan);
-  void RunStage(const physical::Plan& plan, const physical::Stage& stage);
+  void RunStageAt(const physical::Plan& plan, uint32_t index, Coordinator* coordinator);
 
   RelationStore& store_;
+  std::stop_token stop_;
+  cluster::Cluster* cluster_;
   std::shared_ptr<StoreWriter> store_lock_;
   Context context_;
   std::unique_ptr<JobCatalog> catalog_;
@@ -105,6 +121,7 @@ class Job {
   std::vector<std::unique_ptr<OutputFile>> reports_;
   std::map<uint32_t, std::shared_ptr<JoinMonitor>> joins_;
   std::shared_ptr<DiffCounts> diff_counts_ = std::make_shared<DiffCounts>();
+  TaskCosts task_costs_;
   bool started_ = false;
   uint64_t rows_written_ = 0;
   size_t committed_outputs_ = 0;

@@ -1,7 +1,5 @@
 #include "planner/job/job_catalog.h"
 
-#include <functional>
-
 #include "exec/scan/look_up.h"
 #include "exec/scan/stored_table.h"
 #include "storage/base/error.h"
@@ -33,6 +31,12 @@ void JobCatalog::Reopen(const SinkRef& ref, const SinkSpec& copy) {
 
 void JobCatalog::DoneWith(const TableRef& table) {
   if (const auto* spec = std::get_if<MaterializedTableSpec>(&table->is)) *Materialized(spec->number) = {};
+}
+
+RejectsFile& JobCatalog::RejectsAt(const std::string& path) {
+  std::unique_ptr<RejectsFile>& file = rejects_[path];
+  if (file == nullptr) file = std::make_unique<RejectsFile>(path);
+  return *file;
 }
 
 void JobCatalog::CommitRejects(const std::set<std::string>& unfinished) {
@@ -74,9 +78,8 @@ SinkPtr JobCatalog::Make(const SinkSpec& spec) {
 
 TablePtr JobCatalog::OpenFiles(const FileTableSpec& spec) {
   if (!spec.rejects_path) return OpenFileTable(context_, spec);
-  std::unique_ptr<RejectsFile>& file = rejects_[*spec.rejects_path];
-  if (file == nullptr) file = std::make_unique<RejectsFile>(*spec.rejects_path);
-  return OpenFileTable(context_, spec, std::bind_front(&RejectsFile::Add, file.get()));
+  return OpenFileTable(context_, spec,
+                       [&file = RejectsAt(*spec.rejects_path)](const RejectedRow& row) { file.Add(row); });
 }
 
 TablePtr JobCatalog::OpenStored(const StoredTableSpec& spec) {

@@ -38,6 +38,9 @@ class JobCatalog final : public Catalog {
 
   bool has_read_store() const { return has_read_store_; }
 
+  // The file for the rows that tables set aside at `path`.
+  RejectsFile& RejectsAt(const std::string& path);
+
   // Publishes the files of the rows that the tables set aside, except those at the `unfinished` paths.
   void CommitRejects(const std::set<std::string>& unfinished);
 

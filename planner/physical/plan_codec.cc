@@ -1,36 +1,8 @@
 #include "planner/physical/plan_codec.h"
 
-#include "exec/expr/expr_codec.h"
-#include "planner/logical/specs.h"
-#include "storage/base/serialize.h"
+#include "planner/physical/plan_serializers.h"
 
-namespace tenon {
-
-template <>
-struct Serializer<ExprPtr> {
-  static void Write(const ExprPtr& expr, std::string& out) { WriteExpr(expr, out); }
-  static void Read(std::string_view& in, ExprPtr& expr) { expr = ReadExpr(in); }
-};
-
-template <>
-struct Serializer<Exprs> {
-  static void Write(const Exprs& exprs, std::string& out) { WriteExprs(exprs, out); }
-  static void Read(std::string_view& in, Exprs& exprs) { exprs = ReadExprs(in); }
-};
-
-// A TableRef or a SinkRef is written as the spec that it refers to.
-template <typename Spec>
-struct Serializer<std::shared_ptr<const Spec>> {
-  static void Write(const std::shared_ptr<const Spec>& spec, std::string& out) {
-    Serialize(spec != nullptr, out);
-    if (spec != nullptr) Serialize(*spec, out);
-  }
-  static void Read(std::string_view& in, std::shared_ptr<const Spec>& spec) {
-    spec = Deserialize<bool>(in) ? std::make_shared<const Spec>(Deserialize<Spec>(in)) : nullptr;
-  }
-};
-
-namespace plan {
+namespace tenon::plan {
 
 std::string WritePlan(const physical::Plan& plan) {
   std::string bytes;
@@ -40,5 +12,4 @@ std::string WritePlan(const physical::Plan& plan) {
 
 physical::Plan ReadPlan(std::string_view bytes) { return Deserialize<physical::Plan>(bytes); }
 
-}  // namespace plan
-}  // namespace tenon
+}  // namespace tenon::plan

@@ -54,6 +54,7 @@ class RowsTable final : public Table {
 
   std::string name() const override { return "rows"; }
   const Schema& schema() const override { return schema_; }
+  bool divisible() const override { return true; }
   SourcePtr Scan(Context& context, const ScanSpec& spec) const override { return Read(context, rows_, spec); }
   SourcePtr Sample(Context& context, const ScanSpec& spec) const override {
     return claimed_ ? Read(context, *claimed_, spec) : nullptr;
@@ -72,7 +73,8 @@ class RowsTable final : public Table {
  private:
   static SourcePtr Read(Context& context, const Rows& rows, const ScanSpec& spec) {
     Rows chosen;
-    for (const Row& row : rows) {
+    for (const Row& row :
+         std::span(rows).first(spec.split.End(rows.size())).subspan(spec.split.Begin(rows.size()))) {
       chosen.emplace_back();
       for (const ScanColumn column : spec.columns) chosen.back().push_back(row[column.first]);
     }

@@ -132,10 +132,10 @@ void ExpectOrder(const Case& job, const Outcome& expected, const Rows& rows) {
   EXPECT_TRUE(job.options.order != JoinOrder::kByKey || std::ranges::is_sorted(keys));
 }
 
-void CheckRandomJoin(uint64_t seed, JoinStrategy strategy) {
+void CheckRandomJoin(uint64_t seed, JoinStrategy strategy, uint32_t tasks = 0) {
   SCOPED_TRACE(fmt::format("seed {}", seed));
   std::mt19937_64 random(seed);
-  provisions = {};
+  provisions = {.tasks = tasks};
   Settings settings = test::RandomSettings(random);
   settings.reload_plan = seed % 2;
   Case job{.inputs = std::vector<Rows>(seed % 4 == 3 ? Between(random, 3, 4) : 2),
@@ -170,7 +170,9 @@ void CheckRandomJoin(uint64_t seed, JoinStrategy strategy) {
   ExpectOrder(job, expected, rows);
   EXPECT_TRUE(!reports || report.inputs == expected.counts);
   if (job.inputs.size() == 2 && job.options.residual == nullptr) {
-    EXPECT_EQ(report.repeated_key.has_value(), expected.repeats);
+    // Beside a broadcast, the rows of a repeated key may be in different tasks.
+    const bool may_miss = tasks > 0 && report.strategy == JoinStrategy::kReplicated;
+    EXPECT_TRUE(report.repeated_key ? expected.repeats : !expected.repeats || may_miss);
   }
   for (size_t i = 0; i < unmatched.size(); ++i) {
     EXPECT_TRUE(unmatched[i] == nullptr || Sorted(unmatched[i]->rows) == Sorted(expected.unmatched[i]));
@@ -183,6 +185,13 @@ TEST_P(JoinProperty, AgreesWithANestedLoop) {
   for (uint64_t seed = 0; seed < 200 && !HasFailure(); ++seed) {
     CheckRandomJoin(seed + 1000 * static_cast<uint64_t>(GetParam()), GetParam());
   }
+}
+
+TEST_P(JoinProperty, AgreesWithANestedLoopInFragments) {
+  for (uint64_t seed = 200; seed < 400 && !HasFailure(); ++seed) {
+    CheckRandomJoin(seed + 1000 * static_cast<uint64_t>(GetParam()), GetParam(), 1 + seed % 5);
+  }
+  provisions = {};
 }
 
 INSTANTIATE_TEST_SUITE_P(Strategies, JoinProperty,

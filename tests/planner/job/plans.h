@@ -11,6 +11,7 @@
 
 #include "exec/expr/operators.h"
 #include "exec/functions/functions.h"
+#include "planner/job/in_process_cluster.h"
 #include "planner/job/job.h"
 #include "planner/logical/builders.h"
 #include "planner/logical/specs.h"
@@ -65,26 +66,36 @@ class Collector final : public Sink {
 struct Provisions {
   std::vector<std::pair<TableRef, TablePtr>> tables;
   std::vector<std::pair<SinkRef, SinkPtr>> sinks;
+  uint32_t tasks = 0;  // If it is not 0, jobs are cut into fragments of so many tasks, and each runs twice.
 };
 inline Provisions
     provisions;  // NOLINT(cppcoreguidelines-avoid-non-const-global-variables): tests run one at a time
 
 inline NodePtr ScanOf(const TablePtr& table) {
-  return Scan(provisions.tables.emplace_back(NewTable(Provided{}), table).first, table->schema());
+  const Provided spec{static_cast<uint32_t>(provisions.tables.size())};
+  return Scan(provisions.tables.emplace_back(NewTable(spec), table).first, table->schema());
 }
 
 inline SinkRef RefTo(const SinkPtr& sink) {
   return provisions.sinks.emplace_back(NewSink(Provided{}), sink).first;
 }
 
+inline std::unique_ptr<cluster::Cluster> ClusterFor(const Settings& settings) {
+  if (provisions.tasks == 0) return nullptr;
+  const auto provide = [](const Provided& table) { return provisions.tables[table.number].second; };
+  return MakeInProcessCluster({provisions.tasks, settings.temp_folder, provide, /*repeats_tasks=*/true});
+}
+
 // A job that is given all the provisions so far.
 struct TestJob {
-  explicit TestJob(const Settings& settings) : job(settings, unused_store) {
+  explicit TestJob(const Settings& settings)
+      : cluster(ClusterFor(settings)), job(settings, unused_store, {}, cluster.get()) {
     for (const auto& [ref, table] : provisions.tables) job.Provide(ref, table);
     for (const auto& [ref, sink] : provisions.sinks) job.Provide(ref, sink);
   }
 
   RelationStore unused_store{""};
+  std::unique_ptr<cluster::Cluster> cluster;
   Job job;
 };
 
@@ -128,12 +139,15 @@ struct Trial {
   size_t serial = 0;
 };
 
+// After `count` seeds in one job, it tries a third as many in fragments.
 inline void ForSeeds(uint64_t count, FunctionRef<void(Trial&)> check) {
-  for (uint64_t seed = 0; seed < count && !testing::Test::HasFailure(); ++seed) {
+  for (uint64_t seed = 0; seed < count + count / 3 && !testing::Test::HasFailure(); ++seed) {
     SCOPED_TRACE("seed " + std::to_string(seed));
     Trial trial(seed);
+    if (seed >= count) provisions.tasks = 2 + seed % 3;
     check(trial);
   }
+  provisions = {};
 }
 
 inline ExprPtr At(const NodePtr& node, uint32_t column) { return Expr::Column(node->schema(), column); }

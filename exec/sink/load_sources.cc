@@ -9,6 +9,7 @@
 
 #include "storage/base/words.h"
 #include "storage/fs/paths.h"
+#include "storage/fs/secrets.h"
 
 namespace tenon {
 namespace {
@@ -64,7 +65,7 @@ void LoadSources::Examine(Context& context) {
   const int64_t now = std::time(nullptr);
   added_.Reserve(BufferBytes());
   for (size_t i = 0; i < inputs_.count; ++i) {
-    const std::string name = inputs_.file(i).path;
+    const std::string name = WithoutSecrets(inputs_.file(i).path);
     WithBrought(name, [&](SourceListView sources) { added_.Add(sources); });
     StoredSource source{name, now, fingerprints[i]};
     if (source.fingerprint.sampled()) {

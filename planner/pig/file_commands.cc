@@ -59,8 +59,9 @@ void Copy(const std::string& from, const std::string& to) {
   copy->Commit();
 }
 
+// A remote file system makes them with the file.
 void MakeParentFolders(const std::string& path) {
-  FileSystemFor(path).MakeFolders(FolderOf(Paths::Place(path)));
+  if (SchemeOf(path).empty()) FileSystemFor(path).MakeFolders(FolderOf(Paths::Place(path)));
 }
 
 // Prints a file, or the entries of a folder, as Pig's `ls` does in local mode.

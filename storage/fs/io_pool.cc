@@ -81,10 +81,10 @@ void IoGroup::Run(std::function<void()> task) {
 void IoGroup::Wait() { state_->AwaitFewerThan(1); }
 
 void IoGroup::Stop() {
-  constexpr std::chrono::milliseconds kLongestWait(500);
+  const std::chrono::milliseconds longest_wait(CurrentStopToken().stop_requested() ? 300 : 5000);
   state_->stop.request_stop();
   std::unique_lock lock(state_->mutex);
-  state_->task_ended.wait_for(lock, kLongestWait, [&] { return state_->running == 0; });
+  state_->task_ended.wait_for(lock, longest_wait, [&] { return state_->running == 0; });
 }
 
 }  // namespace tenon

@@ -28,8 +28,9 @@ plan::WriteChoices ChoicesOf(const Arguments& call, const OutputRows& rows) {
 
 // The input flags have -d, --no-header and --quote.
 FlagGroup OutputFlags() {
-  FlagGroup group{"Output",
-                  {{"-o,--output", "FILE", "Write to FILE; .tsv, .jsonl, .gz and .zst choose its form"}}};
+  FlagGroup group{
+      "Output",
+      {{"-o,--output", "FILE", "Write to FILE; .tsv, .jsonl, .parquet, .xlsx, .gz choose its form"}}};
   for (const plan::WriteFlag& flag : plan::WriteFlags()) {
     if (flag.name == "--quote") continue;
     group.flags.push_back({std::string(flag.name), std::string(flag.value), std::string(flag.help),
@@ -49,8 +50,8 @@ FileSinkSpec OutputSpec(const Arguments& call, OutputRows rows) {
   const std::string path = OutputPath(call);
   plan::WriteChoices choices = ChoicesOf(call, rows);
   if (!call.Takes("--format")) {
-    plan::OutputFormatOfName(path);  // It refuses a name such as out.xlsx.
-    choices.format = "jsonl";
+    choices.format = plan::OutputFormatOfName(path);
+    if (choices.format.empty() || choices.format == "tsv") choices.format = "jsonl";
   } else if (choices.format.empty() && !choices.delimiter && OutputIsTerminal(call)) {
     choices.format = "table";
   }
@@ -62,6 +63,7 @@ FileSinkSpec OutputSpec(const Arguments& call, OutputRows rows) {
 FileSinkSpec SideOutputSpec(const Arguments& call, const std::string& path, OutputRows rows) {
   plan::WriteChoices choices = ChoicesOf(call, rows);
   choices.format.clear();
+  choices.partition_by.clear();
   FileSinkSpec spec = plan::FileSinkSpecFor(path, choices, std::move(rows.names), rows.delimiter);
   spec.side_output = true;
   return spec;

@@ -32,7 +32,7 @@ std::string OutputPath(const Arguments& arguments);
 bool OutputIsTerminal(const Arguments& call);
 
 // The spec for -o, or for standard output, where a terminal gets an aligned table. If the command has no
-// --format, the rows are JSON lines.
+// --format, the rows are JSON lines, unless the name asks for a binary format.
 FileSinkSpec OutputSpec(const Arguments& call, OutputRows rows);
 
 // The spec for another file of rows, such as --left-unmatched. Its form follows its own name.

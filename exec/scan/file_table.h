@@ -29,6 +29,9 @@ struct FileTableSpec {
 
   // The columns that an earlier look at the files found, if a plan relies on them. Opening fails on others.
   std::optional<Schema> expected_schema;
+
+  // If set, these files are read, and the locations are not listed again.
+  std::optional<Listing> listing = {};
 };
 
 // The table's columns, for a caller that has no job yet. With ReadOptions::pig_columns it touches no file.
@@ -40,11 +43,15 @@ Schema SchemaOfFiles(const FileTableSpec& spec, size_t max_row_bytes);
 // the table was opened, or throws Error. A file that has only grown is read to its size at that time.
 class FileTable : public Table {
  public:
-  // The files, as they were listed when the table was opened.
+  // The files, as they were listed when the table was opened. A zip archive is one file here.
   virtual const FileList& files() const = 0;
 
   // The delimiter of the first file, if its format has one.
   virtual std::optional<char> delimiter() const = 0;
+
+  // If `column` comes from the names of folders, its value in each file. They may view `arena`. A scan passes
+  // over the files that its bounds on such a column rule out. For any other column there are no values.
+  virtual std::vector<Value> FolderValues(uint32_t column, Arena& arena) const = 0;
 };
 
 // Takes the bad rows of the first scan of each split, in their order. The calls never overlap.

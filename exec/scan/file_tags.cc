@@ -31,6 +31,7 @@ ScanSpec WithoutTag(const FileTableSpec& table, ScanSpec scan) {
   if (!HasTagColumn(table)) return scan;
   std::erase_if(scan.columns, [](ScanColumn column) { return column.first == 0; });
   for (ScanColumn& column : scan.columns) --column.first;
+  scan.bounds.clear();
   return scan;
 }
 

@@ -126,6 +126,7 @@ void Set(const GivenFlag& /*given*/, FileTableSpec& spec) {
 }
 
 void SetEncoding(const GivenFlag& given, FileTableSpec& spec) { spec.options.encoding = given.value(); }
+void SetSheet(const GivenFlag& given, FileTableSpec& spec) { spec.options.sheet = given.value(); }
 void SetRejects(const GivenFlag& given, FileTableSpec& spec) { spec.rejects_path = given.value(); }
 
 void SetJsonKeys(const GivenFlag& given, FileTableSpec& spec) {
@@ -217,6 +218,8 @@ std::span<const ReadFlag> ReadFlags() {
        .help = "Keys of JSON lines that the first rows lack",
        .apply = SetJsonKeys,
        .in_short_help = false},
+      {"--sheet", "NAME", "The sheet of a workbook (default: the first with values)", SetSheet},
+      {"--hive", "", "Folders named month=1 give columns", Set<&ReadOptions::hive, true>},
       {"--rejects", "FILE", "Set bad rows aside in FILE, and go on", SetRejects},
       {.name = "--types",
        .value = "LIST",

@@ -1,11 +1,15 @@
 #include "planner/command/write_flags.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "planner/command/read_flags.h"
 #include "storage/base/error.h"
+#include "storage/formats/foreign_formats.h"
 #include "storage/formats/format.h"
+#include "storage/fs/compression.h"
 #include "storage/fs/paths.h"
+#include "storage/text/column_names.h"
 
 namespace tenon::plan {
 namespace {
@@ -16,9 +20,38 @@ void SetDelimiter(const GivenFlag& given, WriteChoices& choices) {
   choices.delimiter = ParseDelimiter(given.value(), given.spelling);
 }
 
+void SetPartitionBy(const GivenFlag& given, WriteChoices& choices) {
+  choices.partition_by = SplitColumnList(given.value());
+  if (choices.partition_by.empty()) throw Error("{} needs a column", given.spelling);
+}
+
 template <bool WriteChoices::* kMember, bool kValue>
 void Set(const GivenFlag& /*given*/, WriteChoices& choices) {
   choices.*kMember = kValue;
+}
+
+// The files are named for their format, and compressed as the folder's name says.
+FolderLayout PartitionedLayout(const FileSinkSpec& spec, const std::vector<std::string>& partition_by) {
+  if (spec.path == "-") throw Error("--partition-by writes a folder").Help("name it with -o");
+  Schema schema;
+  for (const std::string& name : spec.options.names) schema.push_back({name});
+  Partitioning partitioning{ResolveColumns(schema, partition_by, "--partition-by")};
+  if (partitioning.columns.size() == schema.size()) {
+    throw Error("--partition-by names every column, which leaves none for the files")
+        .Help("partition by fewer columns");
+  }
+  for (const uint32_t column : partitioning.columns) {
+    if (schema[column].name.empty())
+      throw Error("--partition-by names column {}, which has no name", column + 1)
+          .Help("name it with --select");
+  }
+  const Format& format = FormatNamed(spec.format);
+  std::string extension = ContentExtension(spec.path);
+  if (std::ranges::count(format.extensions, extension) == 0)
+    extension = format.extensions.empty() ? "." + spec.format : format.extensions[0];
+  if (spec.format == "csv") extension = spec.options.dialect.delimiter == '\t' ? ".tsv" : ".csv";
+  if (const Compression* compression = CompressionOfName(spec.path)) extension += compression->extension;
+  return {.part = "part-00000" + extension, .overwrite = true, .partitioning = std::move(partitioning)};
 }
 
 }  // namespace
@@ -46,6 +79,14 @@ std::span<const WriteFlag> WriteFlags() {
        .help = "Put ' before each value that a spreadsheet would run",
        .apply = Set<&WriteChoices::escape_formulas, true>,
        .in_short_help = false},
+      {.name = "--bom",
+       .help = "Start delimited text with a byte-order mark, for Excel",
+       .apply = Set<&WriteChoices::byte_order_mark, true>,
+       .in_short_help = false},
+      {.name = "--partition-by",
+       .value = "COLS",
+       .help = "Write a folder, with a subfolder such as month=1 for each value",
+       .apply = SetPartitionBy},
       {.name = "--quote",
        .help = "Quote the values that need it in tab-separated output too",
        .apply = Set<&WriteChoices::quote, true>},
@@ -68,17 +109,17 @@ std::string OutputFormatOfName(const std::string& path) {
   const Format* const format = FormatOfExtension(path);
   if (format != nullptr && format->make_writer != nullptr)
     return std::string(format->name == "csv" ? "" : format->name);
-  if (format != nullptr || extension == ".xlsx" || extension == ".xls" || extension == ".parquet" ||
-      extension == ".zip") {
+  if (format != nullptr || IsForeignExtension(extension)) {
     throw Error("tenon cannot write {} files", extension)
-        .At(path)
-        .Help("name it .csv, .tsv or .jsonl, perhaps with .gz or .zst");
+        .At(OutputName(path))
+        .Help("name it .csv, .tsv, .jsonl, .parquet, .arrow or .xlsx, or give its form with --format");
   }
   return "";
 }
 
-FileSinkSpec FileSinkSpecFor(const std::string& path, const WriteChoices& choices,
+FileSinkSpec FileSinkSpecFor(const std::string& destination, const WriteChoices& choices,
                              std::vector<std::string> names, char usual_delimiter) {
+  const std::string path = choices.partition_by.empty() ? destination : WithoutEndSlashes(destination);
   const std::string format = choices.format.empty() ? OutputFormatOfName(path) : choices.format;
   // Spreadsheets in much of Europe save .csv with semicolons, but none with tabs.
   char delimiter = usual_delimiter;
@@ -86,12 +127,15 @@ FileSinkSpec FileSinkSpecFor(const std::string& path, const WriteChoices& choice
   if (format == "tsv") delimiter = '\t';
   delimiter = choices.delimiter.value_or(delimiter);
   const Quoting quoting = delimiter == '\t' && !choices.quote ? Quoting::kNone : Quoting::kRfc4180;
-  return {.path = path,
-          .format = format.empty() || format == "tsv" ? "csv" : format,
-          .options = WriteOptions{.dialect = {delimiter, quoting},
-                                  .names = std::move(names),
-                                  .header = choices.header,
-                                  .escape_formulas = choices.escape_formulas}};
+  FileSinkSpec spec{.path = path,
+                    .format = format.empty() || format == "tsv" ? "csv" : format,
+                    .options = WriteOptions{.dialect = {delimiter, quoting},
+                                            .names = std::move(names),
+                                            .header = choices.header,
+                                            .escape_formulas = choices.escape_formulas,
+                                            .byte_order_mark = choices.byte_order_mark}};
+  if (!choices.partition_by.empty()) spec.folder = PartitionedLayout(spec, choices.partition_by);
+  return spec;
 }
 
 }  // namespace tenon::plan

@@ -20,6 +20,8 @@ struct WriteChoices {
   bool header = true;
   bool quote = false;
   bool escape_formulas = false;
+  bool byte_order_mark = false;
+  std::vector<std::string> partition_by;
 };
 
 using WriteFlag = FlagFor<WriteChoices>;
@@ -35,7 +37,7 @@ std::string OutputFormatOfName(const std::string& path);
 
 // The spec for rows with the column names `names`. Delimited text has `usual_delimiter`, unless the choices
 // or the file's name say otherwise.
-FileSinkSpec FileSinkSpecFor(const std::string& path, const WriteChoices& choices,
+FileSinkSpec FileSinkSpecFor(const std::string& destination, const WriteChoices& choices,
                              std::vector<std::string> names, char usual_delimiter);
 
 }  // namespace tenon::plan

@@ -9,15 +9,22 @@ namespace tenon::plan {
 namespace {
 
 // Puts a projection on top of `root` that gives each run and each other column once, as the sink prints them.
-void RewriteForSink(physical::Node& root, const PassThroughScope& scope) {
+// The columns in `values` stay out of the runs.
+void RewriteForSink(physical::Node& root, const std::vector<uint32_t>& values,
+                    const PassThroughScope& scope) {
   const Schema wanted = root.schema;
   ColumnUses uses(wanted.size(), {.printed = true, .before_next = true});
   uses.back().before_next = false;
+  for (const uint32_t column : values) {
+    uses[column] = {.value = true};
+    if (column > 0) uses[column - 1].before_next = false;
+  }
   const ColumnSlots slots = RewriteForUses(root, uses, scope);
   Exprs printed;
   for (size_t i = 0; i < slots.size(); i += std::max<size_t>(printed.back()->field().pass_through, 1)) {
-    const Field& field = root.schema.at(slots[i].printed);
-    printed.push_back(Expr::Column(slots[i].printed, field.pass_through > 0 ? field : wanted[i]));
+    const uint32_t slot = uses[i].value ? slots[i].value : slots[i].printed;
+    const Field& field = root.schema.at(slot);
+    printed.push_back(Expr::Column(slot, field.pass_through > 0 ? field : wanted[i]));
   }
   Schema schema = FieldsOf(printed);
   root = Over(std::move(root), physical::Project{std::move(printed)}, std::move(schema));
@@ -103,10 +110,11 @@ void RewriteDiffs(physical::Node& node, const std::vector<physical::Join>& joins
 
 }  // namespace
 
-void UsePassThrough(physical::Stage& stage, std::optional<Dialect> dialect,
-                    FunctionRef<const Table&(uint32_t)> table_at) {
+void UsePassThrough(physical::Stage& stage, const Sink& sink, FunctionRef<const Table&(uint32_t)> table_at) {
   RewriteDiffs(stage.root, stage.joins, table_at);
-  if (dialect && !stage.root.schema.empty()) RewriteForSink(stage.root, {*dialect, stage.joins, table_at});
+  const std::optional<Dialect> dialect = sink.pass_through_dialect();
+  if (dialect && !stage.root.schema.empty())
+    RewriteForSink(stage.root, sink.columns_read(), {*dialect, stage.joins, table_at});
 }
 
 }  // namespace tenon::plan

@@ -10,16 +10,14 @@
 //   uses    a: printed   id: value, printed   b: printed   c: printed
 //   gives   column 0 = "a,id,b,c"             column 1 = id
 
-#include <optional>
-
 #include "exec/scan/table.h"
+#include "exec/sink/sink.h"
 #include "planner/physical/plan.h"
 
 namespace tenon::plan {
 
-// Rewrites `stage` to use pass-through columns: those that its sink takes in `dialect`, if it has one, and
-// those that a diff compares. `table_at` gives the table at a place in Plan::tables.
-void UsePassThrough(physical::Stage& stage, std::optional<Dialect> dialect,
-                    FunctionRef<const Table&(uint32_t)> table_at);
+// Rewrites `stage` to use pass-through columns: those that `sink` takes, if it takes any, and those that a
+// diff compares. `table_at` gives the table at a place in Plan::tables.
+void UsePassThrough(physical::Stage& stage, const Sink& sink, FunctionRef<const Table&(uint32_t)> table_at);
 
 }  // namespace tenon::plan

@@ -19,7 +19,7 @@ physical::Plan PlanPhysical(std::span<const Output> stages, Catalog& catalog, Co
     stage.root = planner.Plan(*output.plan);
     const auto table_at = [&](uint32_t table) -> const Table& { return catalog.TableOf(plan.tables[table]); };
     BoundScans(stage.root, table_at, context);
-    UsePassThrough(stage, catalog.SinkOf(output.sink).pass_through_dialect(), table_at);
+    UsePassThrough(stage, catalog.SinkOf(output.sink), table_at);
     plan.stages.push_back(std::move(stage));
   }
   return plan;

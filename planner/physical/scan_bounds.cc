@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "exec/expr/operators.h"
+#include "exec/scan/file_table.h"
 #include "planner/optimizer/key_seek.h"
 
 namespace tenon::plan {
@@ -12,9 +13,16 @@ void Bound(physical::Node& node, const Exprs& conditions, FunctionRef<const Tabl
            Context& context) {
   if (auto* scan = std::get_if<physical::Scan>(&node.op)) {
     if (conditions.empty() || !table_at(scan->table).heeds_bounds()) return;
+    const auto* const files = dynamic_cast<const FileTable*>(&table_at(scan->table));
     const ExprPtr condition = And(conditions);
     for (const uint32_t column : ColumnsRead(conditions)) {
-      KeyRanges ranges = KeysWhere(condition, KeyOn(node.schema, {&column, 1}), context);
+      const KeySpec key = KeyOn(node.schema, {&column, 1});
+      Arena arena;
+      const std::vector<Value> values = files != nullptr
+                                            ? files->FolderValues(scan->spec.columns[column].first, arena)
+                                            : std::vector<Value>();
+      KeyRanges ranges = values.empty() ? KeysWhere(condition, key, context)
+                                        : KeysAmong(values, conditions, key[0], context);
       if (ranges != KeyRanges{KeyRange()})
         scan->spec.bounds.push_back({scan->spec.columns[column].first, std::move(ranges)});
     }

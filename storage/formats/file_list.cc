@@ -14,6 +14,8 @@ FileList::FileList(Listing listing, size_t max_row_bytes, SpillArea& spill, Open
       open_(std::move(open)),
       copies_file_(spill.NewFile()) {}
 
+bool FileList::IsPacked(size_t index) const { return open_ || CompressionOfName(path(index)) != nullptr; }
+
 FileShare FileList::ShareOf(Split split) const {
   uint64_t total = 0;
   for (size_t i = 0; i < size(); ++i) total += bytes(i).value_or(0);
@@ -21,9 +23,9 @@ FileShare FileList::ShareOf(Split split) const {
   const uint64_t end = split.index + 1 == split.count ? UINT64_MAX : split.End(total);
   FileShare share;
   uint64_t start = 0;
-  for (size_t i = 0; i < size() && std::max(start, begin) < end; ++i) {
+  for (size_t i = 0; i < std::min<size_t>(size(), split.end_file) && std::max(start, begin) < end; ++i) {
     const uint64_t next = start + bytes(i).value_or(0);
-    if (start >= begin || next > begin) {
+    if (i >= split.first_file && (start >= begin || next > begin)) {
       if (share.end_file == 0) share = {.first_file = i, .first_offset = begin - std::min(begin, start)};
       share.end_file = i + 1;
       if (end < next) share.last_offset = end - start;
@@ -38,8 +40,9 @@ std::unique_ptr<PeekableStream> FileList::Open(size_t index) {
     return std::make_unique<PeekableStream>(StreamOf(copy->second));
   if (auto pipe = peeked_pipes_.extract(index)) return std::move(pipe.mapped());
   const ListedFile file = files_[index];
+  if (!open_) open_ahead_.WillOpen(files_, index);
   std::unique_ptr<PeekableStream> stream =
-      Decompressed(open_ ? open_(index) : OpenRawFile(file), file.path, max_row_bytes_);
+      Decompressed(open_ ? open_(index, file) : OpenRawFile(file), file.path, max_row_bytes_);
   stream->Peek(1);  // An archive's header declares the size of its decompressor.
   decompressor_bytes_ = std::max<size_t>(decompressor_bytes_, stream->buffer_bytes());
   return stream;

@@ -11,6 +11,7 @@
 #include "storage/formats/scan_spec.h"
 #include "storage/fs/input_file.h"
 #include "storage/fs/listing.h"
+#include "storage/fs/open_ahead.h"
 #include "storage/fs/paths.h"
 #include "storage/spill/spill_file.h"
 
@@ -39,7 +40,7 @@ struct FileShare {
 class FileList {
  public:
   // Gives the bytes of a file of the list, as they are stored.
-  using Opener = std::function<std::unique_ptr<InputStream>(size_t index)>;
+  using Opener = std::function<std::unique_ptr<InputStream>(size_t index, const ListedFile& file)>;
 
   // `spill` must outlive the list. Without `open`, the files are those that their file systems hold.
   FileList(Listing listing, size_t max_row_bytes, SpillArea& spill, Opener open = nullptr);
@@ -59,6 +60,9 @@ class FileList {
 
   // The same total, with compressed files counted at a usual ratio.
   std::optional<uint64_t> GuessTextBytes() const { return files_.GuessTextBytes(); }
+
+  // Whether a file is likely to be unpacked as it is read, which only one thread at a time can do.
+  bool IsPacked(size_t index) const;
 
   // A pipe counts as a file of no bytes, so one split reads all of it.
   FileShare ShareOf(Split split) const;
@@ -85,6 +89,7 @@ class FileList {
   size_t max_row_bytes_;
   SpillArea& spill_;
   Opener open_;
+  OpenAhead open_ahead_;
   std::atomic<size_t> decompressor_bytes_ = 0;
   std::map<size_t, std::unique_ptr<PeekableStream>> peeked_pipes_;
   std::shared_ptr<SpillFile> copies_file_;

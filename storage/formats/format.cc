@@ -8,9 +8,11 @@
 #include "storage/formats/columnar/columnar.h"
 #include "storage/formats/csv/csv_reader.h"
 #include "storage/formats/csv/csv_writer.h"
+#include "storage/formats/foreign_formats.h"
 #include "storage/formats/json/json_reader.h"
 #include "storage/formats/json/json_writer.h"
 #include "storage/formats/table/table_writer.h"
+#include "storage/formats/xlsx/xlsx.h"
 
 namespace tenon {
 
@@ -21,6 +23,7 @@ std::span<const Format> Formats() {
       ParquetFormat(),
       ArrowFormat(),
       OrcFormat(),
+      XlsxFormat(),
       {"binstorage", {}, kBinStorageSignature, OpenBinStorage, MakeBinStorageWriter},
       {.name = "table", .make_writer = MakeTableWriter, .writer_bytes = kTableWriterBytes},
   };
@@ -45,13 +48,15 @@ const Format* FormatOfExtension(const std::string& path) {
 }
 
 const Format& DetectFormat(FileList& files) {
-  constexpr size_t kSignatureRoom = 32;
-  const std::string start = files.Peek(0, kSignatureRoom);
+  size_t first = 0;
+  while (first + 1 < files.size() && files.bytes(first) == 0U) ++first;
+  const std::string start = files.Peek(first, kSignatureRoom);
   for (const Format& format : Formats()) {
     if (!format.signature.empty() && start.starts_with(format.signature)) return format;
     if (format.recognizes != nullptr && format.recognizes(start)) return format;
   }
-  const Format* const named = FormatOfExtension(files.path(0));
+  RefuseForeignFormat(files.path(first), start);
+  const Format* const named = FormatOfExtension(files.path(first));
   return named != nullptr ? *named : FormatNamed("csv");
 }
 

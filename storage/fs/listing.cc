@@ -9,6 +9,7 @@
 #include "storage/base/error.h"
 #include "storage/base/words.h"
 #include "storage/fs/compression.h"
+#include "storage/fs/listing_scope.h"
 #include "storage/fs/paths.h"
 
 namespace tenon {
@@ -137,6 +138,7 @@ size_t Listing::MemoryBytes() const {
 
 SkippedFiles ForEachFile(const std::string& pattern, GlobRule rule,
                          FunctionRef<void(const std::string& path, const FileInfo& info)> visit) {
+  const ListingScope scope;
   Walk walk(visit);
   if (!IsGlob(pattern) || Exists(pattern)) {
     walk.Add(pattern);

@@ -211,7 +211,7 @@ def test_tenon_file_stores_one_file_by_the_command_lines_rules(tenon):
 
 
 def test_tenon_file_refuses_what_the_command_line_refuses(tenon):
-    assert "cannot write .xlsx" in store_file(tenon, "r.xlsx", status=2)
+    assert "cannot write .sqlite" in store_file(tenon, "r.sqlite", status=2)
     assert "not a flag for writing" in store_file(tenon, "r.csv", "--pad", status=2)
     assert "needs a relation with a schema" in store_file(tenon, "r.csv", status=2, rows="LOAD 'a'")
 

@@ -170,7 +170,7 @@ def test_pipes_and_devices_are_written_directly(tenon):
     ("flags", "cause"),
     [
         (["-o", "nowhere/out.csv"], "nowhere/out.csv"),
-        (["-o", "out.xlsx"], "cannot write .xlsx"),
+        (["-o", "out.xls"], "cannot write .xls"),
         (["-o", "."], "Is a directory"),
         (["-o", "out.csv", "--rejects", "./out.csv"], "a file of its own"),
         (["--left-rejects", "-"], "both write to standard output"),

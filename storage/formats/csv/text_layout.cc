@@ -16,6 +16,8 @@
 #include "storage/formats/csv/field_syntax.h"
 #include "storage/formats/csv/header_search.h"
 #include "storage/formats/csv/other_syntax.h"
+#include "storage/formats/foreign_formats.h"
+#include "storage/formats/zip_input.h"
 #include "storage/fs/paths.h"
 #include "storage/text/column_names.h"
 #include "storage/text/utf8.h"
@@ -411,15 +413,18 @@ class LayoutOfHead {
   uint64_t skipped_lines_;
 };
 
-void RefuseOtherFormats(PeekableStream& text, const std::string& name, const std::string& extension,
-                        const std::string& flag_prefix) {
+void RefuseOtherFormats(PeekableStream& text, const std::string& path, const std::string& flag_prefix) {
   constexpr size_t kLooked = 8;
+  RefuseForeignFormat(path, text.Peek(kSignatureRoom));
+  const std::string name = InputName(path);
+  const std::string extension = ContentExtension(path);
   const std::string_view start = text.Peek(kLooked);
-  if (start.starts_with("PK\x03\x04") || start.starts_with("\xd0\xcf\x11\xe0") ||
-      start.starts_with("PAR1\x15")) {
-    throw Error("this is not delimited text, but a spreadsheet, a ZIP archive or a Parquet file")
+  if (start.starts_with(kZipSignature) || start.starts_with("PAR1\x15")) {
+    throw Error("this is not delimited text, but {}",
+                start[1] == 'K' ? "a workbook or a zip archive" : "a Parquet file")
         .At(name)
-        .Help("save or unpack it as CSV");
+        .Help("all files of an input have one format: give it as an input of its own, without {}input-format",
+              flag_prefix);
   }
   if ((start.starts_with("{\"") || start.starts_with('[')) &&
       (extension == ".jsonl" || extension == ".ndjson" || extension == ".json")) {
@@ -456,7 +461,7 @@ std::optional<TextLayout> ReadLayout(PeekableStream& text, const std::string& pa
                                      const ReadOptions& options, size_t max_row_bytes) {
   const std::string name = InputName(path);
   const std::string extension = ContentExtension(path);
-  RefuseOtherFormats(text, name, extension, options.flag_prefix);
+  RefuseOtherFormats(text, path, options.flag_prefix);
 
   const std::optional<char> declared = DeclaredDelimiter(text);
   std::string delimiters(kUsualDelimiters);

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "storage/formats/archive_module.h"
+
+namespace tenon {
+
+// This is ArchiveModule's `read_sheet`.
+void ReadSheet(const ZipFile& file, const ReadRequest& request, CellCallback take);
+
+}  // namespace tenon

@@ -1,7 +1,7 @@
 """Runs the functions of one Python file for tenon, a batch of rows at a time. It needs Python 3.9 or later.
 
-A message is a letter, the size of its body in eight bytes, and the body. Values travel as pickles, which Python reads
-and writes in C, and of which pickle_writer.cc and pickle_reader.cc know the few opcodes that are needed.
+A message is a letter, the size of its body in eight bytes, and the body. The first is an empty R. Values travel as
+pickles, which Python reads and writes in C, and pickle.h has the few opcodes that tenon needs.
 
     From tenon                                              To tenon
     F  (path, source, temp folder, most bytes of a list)    R  pickles, each a sequence of results
@@ -14,6 +14,7 @@ from __future__ import annotations
 
 import bisect
 import datetime
+import decimal
 import io
 import itertools
 import logging
@@ -163,7 +164,7 @@ def plain(value: Any) -> Any:
         return plain(value.tolist())
     if isinstance(value, Iterable):
         return list(map(plain, value))
-    if isinstance(value, sys.modules["decimal"].Decimal if "decimal" in sys.modules else ()):
+    if isinstance(value, decimal.Decimal):
         return str(value)
     raise TypeError(f"Pig has no type for the {type(value).__name__} that the function returned")
 
@@ -324,12 +325,6 @@ class Worker:
 # The pickles that tenon writes call these by name.
 
 
-def make_decimal(text: str) -> Any:
-    import decimal
-
-    return decimal.Decimal(text)
-
-
 def make_datetime(milliseconds: int, offset_seconds: int) -> datetime.datetime:
     zone = datetime.timezone(datetime.timedelta(seconds=offset_seconds))
     return datetime.datetime(1970, 1, 1, tzinfo=zone) + datetime.timedelta(0, offset_seconds, 0, milliseconds)
@@ -343,6 +338,7 @@ if __name__ == "__main__":
     # The pipes move to descriptors of their own, so that what the user's code prints or reads cannot touch them.
     worker = Worker(Replies(os.fdopen(os.dup(1), "wb")))
     pipe = os.fdopen(os.dup(0), "rb")
+    worker.replies.send(b"R")  # No request comes before this, so none is left in the buffer of sys.stdin.
     os.dup2(2, 1)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     sys.stdout = sys.stderr

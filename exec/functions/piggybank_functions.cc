@@ -1,10 +1,13 @@
-// Piggybank's commonest functions that have no equal among the built-in ones. Their names are given from
-// org.apache.pig.piggybank.evaluation on.
+#include "exec/functions/piggybank_functions.h"
 
 #include <algorithm>
 #include <cmath>
 
-#include "exec/functions/builtin.h"
+#include "exec/expr/regex.h"
+#include "exec/functions/bloom_functions.h"
+#include "exec/runtime/context.h"
+#include "storage/base/error.h"
+#include "storage/base/words.h"
 #include "storage/text/utf16.h"
 
 namespace tenon {
@@ -31,6 +34,26 @@ Value Power(Arguments in) {
   return Value::Double(undefined ? NAN : std::pow(in.real(0), in.real(1)));
 }
 
+// options: the pattern.
+void FindGroups(const Batch& lines, Value* out, Workspace& work) {
+  Regex& regex = work.Compiled<Regex>(work.spec().options[0]);
+  uint64_t skipped = 0;
+  std::string example;
+  for (const Value line : lines.column(0)) {
+    const bool found = regex.Find(line.is_null() ? "" : line.bytes());
+    for (size_t number = 1; found && number <= regex.groups(); ++number) {
+      const Value group = regex.Group(number);
+      work.AddToTuple(group.is_null() ? group : Value::Bytes(group.bytes()));
+    }
+    *out++ = found ? work.TakeTuple() : Value();
+    if (!found && skipped++ == 0) example = fmt::format("'{}'", Printable(line.bytes()));
+  }
+  work.context().warnings().Add("LOAD", "line(s) did not match the pattern and were skipped", skipped,
+                                example);
+}
+
+const Function kGroupsOfLine("groups of line", Running<FindGroups>);
+
 constexpr auto kPiggybankFunctions = std::to_array<Builtin>({
     {"math.POW", {kDouble, kDouble}, kDouble, Strict<Power>},
     {"string.LENGTH", {kText}, kInt, Strict<Length>},
@@ -39,6 +62,20 @@ constexpr auto kPiggybankFunctions = std::to_array<Builtin>({
 
 }  // namespace
 
-std::span<const Builtin> PiggybankFunctions() { return kPiggybankFunctions; }
+std::span<const Builtin> PiggybankFunctions() {
+  static const std::vector<Builtin> kAll = [] {
+    std::vector<Builtin> all(kPiggybankFunctions.begin(), kPiggybankFunctions.end());
+    for (const std::span<const Builtin> table : {IsoFunctions(), WindowFunctions(), BloomFunctions()})
+      all.insert(all.end(), table.begin(), table.end());
+    return all;
+  }();
+  return kAll;
+}
+
+ExprPtr GroupsOfLine(ExprPtr line, const std::string& pattern) {
+  CheckConstantRegex(*Expr::Constant(Value::Text(pattern)));
+  return Expr::Call({.function = &kGroupsOfLine, .options = {pattern}}, {std::move(line)},
+                    {.type = Type::kTuple});
+}
 
 }  // namespace tenon

@@ -137,6 +137,7 @@ class Describer {
     if (scan.estimate)
       line += fmt::format("  (about {}, {})", FormatCount(scan.estimate->rows, "row"),
                           FormatBytes(scan.estimate->bytes));
+    if (!scan.spec.bounds.empty()) line += "; skips groups of rows by statistics";
     return {line};
   }
 

@@ -8,6 +8,7 @@
 #include "storage/base/error.h"
 #include "storage/base/overloaded.h"
 #include "storage/base/words.h"
+#include "storage/fs/transfers.h"
 
 namespace tenon::plan {
 namespace {
@@ -83,6 +84,9 @@ class Buffers {
   size_t total_bytes() const { return held_bytes_ + scan_bytes_; }
   const std::string& largest() const { return largest_; }
 
+  // All remote inputs and outputs share these. Call it after they have been added.
+  void AddTransfers() { held_bytes_ += Noted("the access to remote files", TransferBytes()); }
+
   void Add(const SinkRef& ref) {
     const Sink& sink = catalog_.SinkOf(ref);
     held_bytes_ += Noted(sink.name(), sink.BufferBytes(context_.settings()));
@@ -149,6 +153,7 @@ StageMemory PlanMemory(const Output& stage, Catalog& catalog, Context& context) 
   Buffers buffers(catalog, context);
   buffers.Add(*stage.plan);
   buffers.Add(stage.sink);
+  buffers.AddTransfers();
   RefuseIfTooLarge(buffers, context.settings());
 
   const size_t sink = catalog.SinkOf(stage.sink).holds_rows() ? 1 : 0;

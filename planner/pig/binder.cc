@@ -4,6 +4,7 @@
 
 #include "exec/expr/operators.h"
 #include "exec/expr/scalar.h"
+#include "exec/functions/bloom_functions.h"
 #include "exec/functions/functions.h"
 #include "planner/logical/builders.h"
 #include "planner/pig/schemas.h"
@@ -33,6 +34,14 @@ Sortable PrepareSort(const Scope& scope, const Relation& relation, const std::ve
   return {std::move(keyed), std::move(key)};
 }
 
+// A condition in Python is taken to give the same answer twice, as it is in Pig.
+bool IsRandom(const ExprPtr& expr) {
+  if (expr->deterministic()) return false;
+  return (!expr->function()->deterministic && !IsPythonCall(*expr)) ||
+         std::ranges::any_of(expr->arguments(), IsRandom) ||
+         std::ranges::any_of(expr->spec().captured, IsRandom);
+}
+
 }  // namespace
 
 Keyed::Keyed(const Relation& relation, const Exprs& keys)
@@ -51,6 +60,26 @@ Relation Tupled(Relation relation) {
   if (relation.delimiter) relation.node = plan::Project(relation.node, {Row(relation).All()[0].value});
   relation.delimiter.reset();
   return relation;
+}
+
+Relation Conformed(const Relation& relation, const Schema& fields) {
+  plan::NodePtr input = relation.node;
+  if (!relation.schema) {
+    const Field tuple{.type = Type::kTuple, .children = Schema(fields.size())};
+    input = plan::Flatten(plan::Project(input, {Row(relation).All()[0].value->WithField(tuple)}), {0});
+  }
+  Exprs columns;
+  for (const Field& field : fields) {
+    if (columns.size() >= input->schema().size()) {
+      columns.push_back(Expr::Constant({}, field));
+      continue;
+    }
+    // It takes the name first, so that a failed cast is counted under it.
+    const ExprPtr column = Renamed(Expr::Column(input->schema(), columns.size()), field.name);
+    const Field declared = Declare(column->field(), field);
+    columns.push_back(Cast(column, declared)->WithField(declared));
+  }
+  return Computed(input, columns);
 }
 
 Relation Computed(const plan::NodePtr& input, const Exprs& values) {
@@ -87,9 +116,15 @@ Relation Binder::Find(const Word& alias) {
   return relation;
 }
 
+ExprPtr Binder::CallIfPython(const Word& name, const std::vector<RowPart>& arguments) const {
+  return definitions_.registered.CallIfPython(definitions_.Resolve({name, {}}).name, arguments, code_);
+}
+
 FunctionSpec Binder::Function(const Word& name) const {
   FunctionSpec function = definitions_.Resolve({name, {}});
   definitions_.registered.CheckFunction(function.name);
+  if (IsBloom(function.name.text) && !function.arguments.empty())
+    function.arguments[0] = code_.locate({function.arguments[0], name.at});
   return function;
 }
 
@@ -166,7 +201,7 @@ void Binder::Bind(const syntax::Split& split) {
     Exprs conditions;
     for (const auto& branch : split.branches) conditions.push_back(scope.BindCondition(branch.condition));
     ExprPtr rest = Not(Or(conditions));
-    if (!split.otherwise.empty() && !rest->deterministic()) {
+    if (!split.otherwise.empty() && IsRandom(rest)) {
       throw Error("OTHERWISE cannot follow a condition that is random").Help("GENERATE the number first");
     }
     conditions.push_back(split.otherwise_all ? Or({rest, IsNull(rest)}) : rest);

@@ -5,6 +5,7 @@
 //   binder.cc        aliases, and the operators on one relation
 //   bind_foreach.cc  GENERATE, FLATTEN and nested blocks
 //   bind_keyed.cc    JOIN, CROSS, GROUP and CUBE
+//   bind_stream.cc   STREAM and its commands
 //   bind_union.cc    UNION
 
 #include <map>
@@ -17,17 +18,16 @@
 #include "planner/pig/registered_files.h"
 #include "planner/pig/relation.h"
 #include "planner/pig/syntax.h"
+#include "planner/pig/user_code.h"
 #include "storage/base/function_ref.h"
 
 namespace tenon::pig {
-
-// Thrown for a statement whose meaning depends on the schema of data that has yet to be written.
-struct Undecided : std::exception {};
 
 // What a script has named so far. A copy is independent.
 struct Definitions {
   std::map<std::string, Relation> relations;  // a relation with no node is Undecided
   std::map<std::string, FunctionSpec> functions;
+  std::map<std::string, syntax::DefineCommand> commands;
   RegisteredFiles registered;
   Relation last;  // what `@` stands for
   bool has_last = false;
@@ -49,10 +49,12 @@ class Binder {
  public:
   using Loader = FunctionRef<Relation(const syntax::Load&)>;
 
-  Binder(Definitions& definitions, Loader load) : definitions_(definitions), load_(load) {}
+  Binder(Definitions& definitions, Loader load, const UserCode& code)
+      : definitions_(definitions), load_(load), code_(code) {}
 
   void Bind(const syntax::Assign& assign);
   void Bind(const syntax::Split& split);
+  void Bind(const syntax::DefineCommand& define);
   void Bind(const syntax::Assert& check, const Location& at);
 
   Relation Bind(const Input& input);
@@ -62,6 +64,9 @@ class Binder {
 
   // A column of the one row of `relation`, which the script calls `name`.
   ExprPtr Scalar(const Relation& relation, uint32_t column, const std::string& name, const Location& at);
+
+  // A call of the Python function that `name` stands for, or null if it stands for none.
+  ExprPtr CallIfPython(const Word& name, const std::vector<RowPart>& arguments) const;
 
   // The built-in function that `name` stands for, with the arguments of its DEFINE. Throws if there is none.
   FunctionSpec Function(const Word& name) const;
@@ -84,7 +89,10 @@ class Binder {
   Relation Apply(const syntax::Distinct& distinct);
   Relation Apply(const syntax::Union& all);
   Relation Apply(const syntax::Cross& cross);
+  Relation Apply(const syntax::Stream& stream);
 
+  const syntax::DefineCommand& CommandOf(const syntax::Stream& stream) const;
+  StreamSpec SpecOf(const syntax::DefineCommand& command) const;
   ExprPtr BindAmount(const Term& term, Type type);
   void NoteUse(const Relation& relation);
   Relation Derived(Relation relation, const Location& at);
@@ -92,6 +100,7 @@ class Binder {
 
   Definitions& definitions_;
   Loader load_;
+  const UserCode& code_;
 
   // These describe the relations that the statement has used so far.
   std::set<std::shared_ptr<const Origin>> origins_;
@@ -110,6 +119,9 @@ struct Keyed {
 
 // `relation` with its rows split into tuples, if they are still lines.
 Relation Tupled(Relation relation);
+
+// The fields of `relation` as `fields`, by position. One that is not there is null.
+Relation Conformed(const Relation& relation, const Schema& fields);
 
 // A column for each of `values`, which read `input`.
 Relation Computed(const plan::NodePtr& input, const Exprs& values);

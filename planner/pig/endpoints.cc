@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <iterator>
 
-#include "exec/expr/cast.h"
+#include "exec/expr/operators.h"
+#include "exec/functions/piggybank_functions.h"
 #include "exec/sink/load_sink.h"
 #include "planner/logical/builders.h"
 #include "planner/logical/specs.h"
@@ -21,19 +22,21 @@ namespace {
 
 constexpr std::string_view kTenonStorage = "TenonStorage";
 
-// The columns of `scan` as `fields`. One that is not there is null.
-Relation Conformed(const plan::NodePtr& scan, const Schema& fields) {
+Relation AsItIs(const plan::NodePtr& scan) { return {scan, scan->schema()}; }
+
+// A tuple of the groups of each line in which `pattern` is found.
+Relation Matched(const plan::NodePtr& lines, const std::string& pattern) {
+  const plan::NodePtr groups =
+      plan::Project(lines, {GroupsOfLine(Expr::Column(lines->schema(), 0), pattern)});
+  return {plan::Filter(groups, Not(IsNull(Expr::Column(groups->schema(), 0)))), std::nullopt};
+}
+
+// The columns of `scan` at `positions`, and nulls for kNoColumn.
+Relation Picked(const plan::NodePtr& scan, const std::vector<uint32_t>& positions) {
   Exprs columns;
-  for (const Field& field : fields) {
-    if (columns.size() >= scan->schema().size()) {
-      columns.push_back(Expr::Constant({}, field));
-      continue;
-    }
-    // It takes the name first, so that a failed cast is counted under it.
-    const ExprPtr column = Renamed(Expr::Column(scan->schema(), columns.size()), field.name);
-    const Field declared = Declare(column->field(), field);
-    columns.push_back(Cast(column, declared)->WithField(declared));
-  }
+  for (const uint32_t position : positions)
+    columns.push_back(position == plan::kNoColumn ? Expr::Constant({}, {})
+                                                  : Expr::Column(scan->schema(), position));
   return Computed(scan, columns);
 }
 
@@ -83,9 +86,9 @@ Endpoint::Endpoint(Use use, const Word& path, FunctionSpec function, const Paths
 }
 
 Relation Endpoint::LoadFiles(const std::optional<Schema>& as, const std::string& record_delimiter,
-                             size_t max_row_bytes, plan::NodePtr& scan) const {
+                             const Settings& settings, plan::NodePtr& scan) const {
   BoundLoad load =
-      BindLoad({{function_.name.text, function_.arguments}, local_, as, record_delimiter, max_row_bytes});
+      BindLoad({{function_.name.text, function_.arguments}, local_, as, record_delimiter, settings});
   if (std::optional<std::string>& rejects = load.table.rejects_path) {
     rejects = paths_->Local({*rejects, function_.name.at});
     if (Paths::AnyOverlap({Paths::Place(*rejects)}, places_))
@@ -95,23 +98,26 @@ Relation Endpoint::LoadFiles(const std::optional<Schema>& as, const std::string&
   const std::optional<Schema> schema = load.schema;
   const std::optional<char> delimiter =
       schema || !record_delimiter.empty() ? std::nullopt : PlainDelimiter(function_);
-  if (delimiter) load = BindLoad({{"TextLoader", {}}, local_, Schema{{.name = "line"}}});
+  if (delimiter) load = BindLoad({{"TextLoader", {}}, local_, Schema{{.name = "line"}}, "", settings});
   scan = plan::Scan(plan::NewTable(std::move(load.table)), std::move(load.columns));
-  return schema ? Conformed(scan, *schema) : Relation{.node = scan, .delimiter = delimiter};
+  if (load.pattern)
+    return schema ? Conformed(Matched(scan, *load.pattern), *schema) : Matched(scan, *load.pattern);
+  if (!schema) return {.node = scan, .delimiter = delimiter};
+  return Conformed(load.picked.empty() ? AsItIs(scan) : Picked(scan, load.picked), *schema);
 }
 
 Relation Endpoint::Load(std::optional<Schema> as, const std::string& record_delimiter,
-                        size_t max_row_bytes) const {
+                        const Settings& settings) const {
   if (as && as->empty()) as.reset();
   Origin origin{path_.at, places_};
   Relation relation;
   if (in_store_) {
     const Schema stored = path_.at.Blaming([&] { return store_->Get(local_[0]).schema; });
     origin.scan = plan::Scan(plan::NewTable(plan::StoredTableSpec{local_[0]}), stored);
-    relation = Conformed(origin.scan, ScriptFields(stored, as));
+    relation = Conformed(AsItIs(origin.scan), ScriptFields(stored, as));
   } else {
-    relation = function_.name.at.Blaming(
-        [&] { return LoadFiles(as, record_delimiter, max_row_bytes, origin.scan); });
+    relation =
+        function_.name.at.Blaming([&] { return LoadFiles(as, record_delimiter, settings, origin.scan); });
   }
   std::ranges::copy_if(places_, std::back_inserter(origin.pipes), IsPipe);
   relation.origins = {std::make_shared<const Origin>(std::move(origin))};

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "exec/sink/sink.h"
+#include "planner/pig/load_functions.h"
 #include "planner/pig/paths.h"
 #include "planner/pig/relation.h"
 #include "planner/pig/syntax.h"
@@ -28,10 +29,11 @@ class Endpoint {
   const std::vector<std::string>& places() const { return places_; }
 
   // Whether Load reads the data for its schema even if there is an AS clause.
-  bool always_reads_schema() const { return in_store_ || function_.name.text == "TenonFile"; }
+  bool always_reads_schema() const { return in_store_ || ReadsSchemaOfData(function_.name.text); }
 
   // `record_delimiter` is empty unless the script has set one.
-  Relation Load(std::optional<Schema> as, const std::string& record_delimiter, size_t max_row_bytes) const;
+  Relation Load(std::optional<Schema> as, const std::string& record_delimiter,
+                const Settings& settings) const;
 
   // `relation` in the form that Store takes.
   Relation Prepare(Relation relation) const;
@@ -44,7 +46,7 @@ class Endpoint {
 
  private:
   Relation LoadFiles(const std::optional<Schema>& as, const std::string& record_delimiter,
-                     size_t max_row_bytes, plan::NodePtr& scan) const;
+                     const Settings& settings, plan::NodePtr& scan) const;
 
   Word path_;
   FunctionSpec function_;

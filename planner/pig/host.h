@@ -25,10 +25,10 @@ struct Host {
   std::function<void(const Error&)> report;     // a failure that others follow
 
   // A token that Ctrl-C sets, for a command that runs outside any job.
-  std::function<std::stop_token()> arm = {};
+  std::function<std::stop_token()> arm;
 
   // The user's choices, from which each job's settings start.
-  Settings settings = {};
+  Settings settings;
 };
 
 }  // namespace tenon::pig

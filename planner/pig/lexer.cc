@@ -18,12 +18,12 @@ constexpr auto kCommands = std::to_array<std::string_view>(
      "quit",    "register", "rm",   "rmf",           "run",         "set", "sh"});
 
 constexpr auto kKeywords = std::to_array<std::string_view>(
-    {"ALL",     "AND",    "AS",        "ASC",   "ASSERT",   "BY",      "CASE",    "COGROUP", "CROSS",
-     "CUBE",    "DEFINE", "DENSE",     "DESC",  "DISTINCT", "ELSE",    "END",     "FILTER",  "FLATTEN",
-     "FOREACH", "FULL",   "GENERATE",  "GROUP", "IF",       "IMPORT",  "IN",      "INNER",   "INTO",
-     "IS",      "JOIN",   "LEFT",      "LIMIT", "LOAD",     "MATCHES", "NOT",     "NULL",    "ONSCHEMA",
-     "OR",      "ORDER",  "OTHERWISE", "OUTER", "PARALLEL", "RANK",    "RETURNS", "RIGHT",   "ROLLUP",
-     "SAMPLE",  "SPLIT",  "STORE",     "THEN",  "UNION",    "USING",   "WHEN"});
+    {"ALL",     "AND",    "AS",        "ASC",    "ASSERT",   "BY",      "CASE",    "COGROUP", "CROSS",
+     "CUBE",    "DEFINE", "DENSE",     "DESC",   "DISTINCT", "ELSE",    "END",     "FILTER",  "FLATTEN",
+     "FOREACH", "FULL",   "GENERATE",  "GROUP",  "IF",       "IMPORT",  "IN",      "INNER",   "INTO",
+     "IS",      "JOIN",   "LEFT",      "LIMIT",  "LOAD",     "MATCHES", "NOT",     "NULL",    "ONSCHEMA",
+     "OR",      "ORDER",  "OTHERWISE", "OUTER",  "PARALLEL", "RANK",    "RETURNS", "RIGHT",   "ROLLUP",
+     "SAMPLE",  "SPLIT",  "STORE",     "STREAM", "THEN",     "THROUGH", "UNION",   "USING",   "WHEN"});
 
 bool IsLetter(char c) { return (AsciiLower(c) >= 'a' && AsciiLower(c) <= 'z') || c == '_'; }
 bool IsLineEnd(char c) { return c == '\n' || c == '\r'; }
@@ -83,6 +83,23 @@ size_t EndOfBraces(std::string_view text, size_t at) {
     at = std::max({at + 1, EndOfComment(text, at), EndOfQuotes(text, at)});
   }
   return kNowhere;
+}
+
+size_t EndOfShellLine(const MarkedText& script, size_t at) {
+  const std::string_view text = script.text;
+  for (char quote = 0; at < text.size();) {
+    if (const size_t end = script.EndOfForeign(at); end > at) {
+      at = end;
+      continue;
+    }
+    const char c = text[at];
+    const bool comment = IsBlank(c) && text.substr(at + 1, 2) == "--" && !script.HasForeign(at + 1, at + 4) &&
+                         (at + 3 == text.size() || IsBlank(text[at + 3]));
+    if (IsLineEnd(c) || (quote == 0 && (c == ';' || comment))) return at;
+    if (quote == 0 ? c == '\'' || c == '"' : c == quote) quote = quote == 0 ? c : '\0';
+    at += c == '\\' && quote != '\'' && !script.HasForeign(at + 1, at + 2) ? 2 : 1;
+  }
+  return text.size();
 }
 
 bool Token::Is(std::string_view spelling) const {
@@ -167,8 +184,37 @@ Token Lexer::String(bool may_span_lines) {
     throw Span(begin).Fail("this quote is never closed");
   }
   ++at_;
-  return Make(text_[begin] == '`' ? Token::Kind::kBackticks : Token::Kind::kString, begin,
-              std::move(contents));
+  return Make(Token::Kind::kString, begin, std::move(contents));
+}
+
+// Foreign text is taken as it is, so it can neither close the backticks nor be part of an escape.
+Token Lexer::Backticks() {
+  const MarkedText& script = script_->marked();
+  const size_t begin = at_++;
+  if (Span(begin).HasForeign()) throw Span(begin).Fail("a command cannot come from outside the script");
+  MarkedText command;
+  while (at_ < text_.size() && (text_[at_] != '`' || script.HasForeign(at_, at_ + 1))) {
+    const size_t end = std::max(script.EndOfForeign(at_), at_ + 1);
+    if (text_[at_] == '\\' && !script.HasForeign(at_, at_ + (CodeUnit(text_, at_) ? 6 : 2))) {
+      Unescape(command.text);
+    } else {
+      command.Append(script, at_, end);
+      at_ = end;
+    }
+  }
+  cut_short_ = at_ == text_.size();
+  if (cut_short_) throw Span(begin).Fail("this quote is never closed");
+  ++at_;
+  return {{command.text, Span(begin)}, Token::Kind::kShell, std::make_shared<const MarkedText>(command)};
+}
+
+Token Lexer::ShellLine() {
+  while ((At(text_, at_) == ' ' || At(text_, at_) == '\t') && !script_->marked().HasForeign(at_, at_ + 1))
+    ++at_;
+  const size_t begin = std::exchange(at_, EndOfShellLine(script_->marked(), at_));
+  MarkedText command;
+  command.Append(script_->marked(), begin, at_);
+  return {{command.text, Span(begin)}, Token::Kind::kShell, std::make_shared<const MarkedText>(command)};
 }
 
 Token Lexer::MacroBody() {
@@ -195,7 +241,8 @@ Token Lexer::NextToken(bool long_strings) {
     at_ = EndOfDigits(text_, at_ + 1);
     return Make(Token::Kind::kPosition, begin, std::string(text_.substr(begin + 1, at_ - begin - 1)));
   }
-  if (first == '\'' || first == '`') return String(long_strings);
+  if (first == '\'') return String(long_strings);
+  if (first == '`') return Backticks();
 
   const std::string_view pair = text_.substr(at_, 2);
   const bool is_pair =
@@ -311,6 +358,7 @@ std::vector<Token> Lexer::NextStatement() {
   const bool named =
       std::ranges::any_of(kCommands, [&](std::string_view name) { return tokens[0].Is(name); });
   if (named && !AtAssignment()) {
+    if (tokens[0].Is("sh")) tokens.push_back(ShellLine());
     tokens[0].kind = Token::Kind::kString;
     ReadCommand(tokens);
   } else {

@@ -20,12 +20,13 @@ struct Token : Word {
     kPosition,    // the digits of `$3`
     kString,      // unquoted and unescaped; also any word of a command
     kSymbol,
-    kBackticks,
+    kShell,      // a command between backticks, or after `sh`
     kMacroBody,  // `at` is what stands between the braces
     kEnd,        // of the statement
   };
 
   Kind kind = Kind::kEnd;
+  std::shared_ptr<const MarkedText> shell = nullptr;  // the text of a kShell
 
   // Whether it is this symbol, or this keyword in any case.
   bool Is(std::string_view spelling) const;
@@ -58,6 +59,8 @@ class Lexer {
   Token Number();
   Token String(bool may_span_lines);
   void Unescape(std::string& to);
+  Token Backticks();
+  Token ShellLine();
   Token MacroBody();
   void ReadCommand(std::vector<Token>& tokens);
   void ReadOperation(std::vector<Token>& tokens);
@@ -80,5 +83,9 @@ size_t EndOfName(std::string_view text, size_t at);
 size_t EndOfComment(std::string_view text, size_t at);
 size_t EndOfQuotes(std::string_view text, size_t at);
 size_t EndOfBraces(std::string_view text, size_t at);
+
+// Where the rest of an `sh` command ends: with its line, or at a semicolon or a " -- " outside quotes.
+// Foreign text ends nothing.
+size_t EndOfShellLine(const MarkedText& script, size_t at);
 
 }  // namespace tenon::pig

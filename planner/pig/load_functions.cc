@@ -4,8 +4,10 @@
 #include <array>
 
 #include "planner/command/read_flags.h"
+#include "planner/logical/columns.h"
 #include "planner/pig/parser.h"
 #include "planner/pig/schema_file.h"
+#include "planner/pig/schemas.h"
 #include "planner/pig/tenon_storage.h"
 #include "storage/base/ascii.h"
 #include "storage/base/error.h"
@@ -95,16 +97,75 @@ void LoadTenonFile(const LoadRequest& request, BoundLoad& load) {
           .Help("save it to a file first, or load it with PigStorage or CSVExcelStorage");
     }
   }
-  table.expected_schema = SchemaOfFiles(table, request.max_row_bytes);
+  table.expected_schema = SchemaOfFiles(table, request.settings);
   load.schema = ScriptFields(*table.expected_schema, Overlaid(table.expected_schema, request.schema));
+}
+
+// The columns that `requested` names, or that stand in its positions.
+Schema Requested(const Schema& columns, Schema requested, bool by_position, std::vector<uint32_t>& picked) {
+  for (Field& field : requested) {
+    const size_t position =
+        by_position ? picked.size() : std::ranges::find(columns, field.name, &Field::name) - columns.begin();
+    picked.push_back(position < columns.size() ? position : plan::kNoColumn);
+    if (position < columns.size()) field = Declare(columns[position], field);
+  }
+  return requested;
+}
+
+void LoadColumnar(const LoadRequest& request, BoundLoad& load, std::string format) {
+  FileTableSpec& table = load.table;
+  table = {.name = table.name, .locations = request.paths, .format = std::move(format)};
+  const Schema& columns = table.expected_schema.emplace(SchemaOfFiles(table, request.settings));
+  Schema fields = ScriptFields(columns, std::nullopt);
+  const std::vector<std::string>& arguments = request.call.arguments;
+  if (table.format == "parquet" && !arguments.empty() && !arguments[0].empty()) {
+    const bool by_position = arguments.size() > 1 && SameIgnoringAsciiCase(arguments[1], "true");
+    fields = Requested(fields, ParseSchema(arguments[0]), by_position, load.picked);
+  }
+  load.schema = Overlaid(std::move(fields), request.schema);
+}
+
+void LoadParquet(const LoadRequest& request, BoundLoad& load) { LoadColumnar(request, load, "parquet"); }
+
+// OrcStorage's argument has only options for writing.
+void LoadOrc(const LoadRequest& request, BoundLoad& load) { LoadColumnar(request, load, "orc"); }
+
+void LoadMatches(BoundLoad& load, std::string pattern) {
+  load.pattern = std::move(pattern);
+  load.table.options.splitting = Splitting::kWholeLine;
+  load.table.options.pig_columns = Schema{{"line"}};
+}
+
+// As in Pig, two backslashes that are left after the script's own escapes stand for one.
+void LoadRegex(const LoadRequest& request, BoundLoad& load) {
+  if (request.call.arguments.empty()) throw Error("MyRegExLoader needs a pattern");
+  std::string pattern = request.call.arguments[0];
+  for (size_t at = 0; (at = pattern.find(R"(\\)", at)) != std::string::npos; ++at) pattern.erase(at, 1);
+  LoadMatches(load, std::move(pattern));
+}
+
+// An Apache log line starts with the host, the identity, the user, and the time in brackets.
+constexpr std::string_view kLogLineStart = R"(^(\S+)\s+(\S+)\s+(\S+)\s+.(\S+\s+\S+).\s+)";
+constexpr std::string_view kStatusAndBytes = R"(\s+(\S+)\s+(\S+))";
+
+void LoadCommonLog(const LoadRequest& /*request*/, BoundLoad& load) {
+  constexpr std::string_view kRequest = R"(.(\S+)\s+(\S+)\s+(\S+.\S+).)";
+  LoadMatches(load, fmt::format("{}{}{}$", kLogLineStart, kRequest, kStatusAndBytes));
+}
+
+void LoadCombinedLog(const LoadRequest& /*request*/, BoundLoad& load) {
+  constexpr std::string_view kRequest = R"re("(\S+)\s+(.+?)\s+(HTTP[^"]+)")re";
+  constexpr std::string_view kRefererAndAgent = R"re(\s+"([^"]*)"\s+"(.*)")re";
+  LoadMatches(load, fmt::format("{}{}{}{}$", kLogLineStart, kRequest, kStatusAndBytes, kRefererAndAgent));
 }
 
 struct LoadFunction {
   std::string_view name;
   void (*bind)(const LoadRequest&, BoundLoad&);
+  bool reads_schema = false;
 };
 
-constexpr std::array<LoadFunction, 8> kLoadFunctions = {{
+constexpr auto kLoadFunctions = std::to_array<LoadFunction>({
     {"PigStorage", LoadPigStorage},
     {"TextLoader", LoadText},
     {"JsonLoader", LoadJson},
@@ -112,8 +173,13 @@ constexpr std::array<LoadFunction, 8> kLoadFunctions = {{
     {"CSVExcelStorage", LoadExcelCsv},
     {"CSVLoader", LoadCsv},
     {"IndexedStorage", LoadIndexed},
-    {"TenonFile", LoadTenonFile},
-}};
+    {"MyRegExLoader", LoadRegex},
+    {"CommonLogLoader", LoadCommonLog},
+    {"CombinedLogLoader", LoadCombinedLog},
+    {"TenonFile", LoadTenonFile, true},
+    {"ParquetLoader", LoadParquet, true},
+    {"OrcStorage", LoadOrc, true},
+});
 
 // Gives the files a kBytes column for each field of the schema that is not the tag.
 void DeclareColumns(BoundLoad& load) {
@@ -146,6 +212,12 @@ std::vector<std::string> SplitLocations(std::string_view locations) {
   return paths;
 }
 
+bool ReadsSchemaOfData(std::string_view function) {
+  const auto* const found =
+      std::ranges::find(kLoadFunctions, function.substr(function.rfind('.') + 1), &LoadFunction::name);
+  return found != kLoadFunctions.end() && found->reads_schema;
+}
+
 BoundLoad BindLoad(const LoadRequest& request) {
   const std::string_view name = StorageFunctionOf(request.call);
   const auto* const function = std::ranges::find(kLoadFunctions, name, &LoadFunction::name);
@@ -162,7 +234,7 @@ BoundLoad BindLoad(const LoadRequest& request) {
   }
   if (!load.table.options.pig_columns) DeclareColumns(load);
   if (load.table.format != "binstorage") load.table.options.record_delimiter = request.record_delimiter;
-  load.columns = SchemaOfFiles(load.table, request.max_row_bytes);
+  load.columns = SchemaOfFiles(load.table, request.settings);
   return load;
 }
 

@@ -21,8 +21,8 @@ struct LoadRequest {
   std::vector<std::string> paths;  // files, folders and globs
   std::optional<Schema> schema;    // the AS clause
 
-  std::string record_delimiter = {};  // the value of textinputformat.record.delimiter, if it is set
-  size_t max_row_bytes = 0;           // for a header that is read now
+  std::string record_delimiter;  // the value of textinputformat.record.delimiter, if it is set
+  const Settings& settings;      // for a header that is read now
 };
 
 struct BoundLoad {
@@ -35,10 +35,21 @@ struct BoundLoad {
 
   // The AS clause, else the schema in the call's arguments, else the one that was stored with the data.
   std::optional<Schema> schema;
+
+  // If this is not empty, it has the column of each field of `schema`, or kNoColumn for one that the files
+  // lack.
+  std::vector<uint32_t> picked = {};
+
+  // If set, the table's one column holds lines, and a row is the groups of this pattern where it is found in
+  // one.
+  std::optional<std::string> pattern = {};
 };
 
-// Checks the call, and reads a stored schema if there is one by now. Only TenonFile needs the data to exist,
-// since it reads the header; for the other functions an earlier STORE may yet write it.
+// Whether the function reads the columns from the data, which must then exist. For the others an earlier
+// STORE may yet write it.
+bool ReadsSchemaOfData(std::string_view function);
+
+// Checks the call, and reads a stored schema if there is one by now.
 BoundLoad BindLoad(const LoadRequest& request);
 
 }  // namespace tenon::pig

@@ -5,6 +5,7 @@
 #include "planner/pig/parser.h"
 #include "storage/base/words.h"
 #include "storage/fs/file_system.h"
+#include "storage/fs/secrets.h"
 
 namespace tenon::pig {
 namespace {
@@ -13,7 +14,7 @@ namespace {
 class AliasMask {
  public:
   AliasMask(const syntax::MacroCall& call, size_t number) : macro_(call.name.text), number_(number) {
-    callers_.insert(call.arguments.begin(), call.arguments.end());
+    for (const MarkedText& argument : call.arguments) callers_.insert(argument.text);
     callers_.insert(call.results.begin(), call.results.end());
   }
 
@@ -136,7 +137,7 @@ class MacroExpander::Run {
     for (const std::string& folder : folders) {
       if (Exists(folder + path.text)) return folder + path.text;
     }
-    throw path.at.Fail("there is no file '{}' to import", Printable(path.text));
+    throw path.at.Fail("there is no file '{}' to import", Printable(WithoutSecrets(path.text)));
   }
 
   void Import(const Word& path, Parameters& parameters, std::vector<Parsed>& to) {
@@ -195,7 +196,7 @@ class MacroExpander::Run {
     Parameters parameters = Parameters::Within(outer, false);
     for (size_t i = 0; i < call.arguments.size(); ++i)
       parameters.Bind(macro.parameters[i], call.arguments[i]);
-    for (size_t i = 0; i < call.results.size(); ++i) parameters.Bind(macro.results[i], call.results[i]);
+    for (size_t i = 0; i < call.results.size(); ++i) parameters.Bind(macro.results[i], {call.results[i]});
 
     Enter(macro.name, call.name.at);
     bytes_ += macro.body.text().size();

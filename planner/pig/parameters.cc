@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "planner/pig/lexer.h"
+#include "planner/pig/shell_command.h"
 #include "storage/base/ascii.h"
 #include "storage/base/words.h"
 
@@ -47,13 +48,22 @@ bool StartsMacro(std::string_view text, size_t at) {
   return name_end > name && text.substr(Skip(text, name_end, kBlanks)).starts_with('(');
 }
 
+// Whether an `sh` command starts at `at`.
+bool StartsShellLine(std::string_view text, size_t at) {
+  if (!SameIgnoringAsciiCase(text.substr(at, EndOfName(text, at) - at), "sh")) return false;
+  const size_t before = text.substr(0, at).find_last_not_of(" \t");
+  const size_t next = Skip(text, at + 2, " \t");
+  return (before == kNowhere || text.find_first_of(";}\r\n", before) == before) && next > at + 2 &&
+         text.find_first_of("=,", next) != next;
+}
+
 // Whether any statement's first word is partly or wholly foreign text.
-bool AddsStatement(const ScriptPtr& script, const MarkedText& marks) {
-  if (!marks.HasForeign()) return false;
+bool AddsStatement(const ScriptPtr& script) {
+  if (!script->marked().HasForeign()) return false;
   try {
     Lexer lexer(script);
     for (std::vector<Token> tokens; !(tokens = lexer.NextStatement()).empty();) {
-      if (marks.HasForeign(tokens[0].at.begin, tokens[0].at.end)) return true;
+      if (tokens[0].at.HasForeign()) return true;
     }
   } catch (const Error&) {
     return false;  // the parser will meet the same error, and nothing after it will run
@@ -62,10 +72,11 @@ bool AddsStatement(const ScriptPtr& script, const MarkedText& marks) {
 }
 
 // A value keeps its backslashes, except that \$ is a plain dollar sign here as it is in the script.
-void AppendValue(std::string& to, std::string_view value) {
-  for (size_t escape = 0; (escape = value.find("\\$")) != kNowhere; value.remove_prefix(escape + 1))
-    to += value.substr(0, escape);
-  to += value;
+void AppendValue(MarkedText& to, const MarkedText& value) {
+  size_t begin = 0;
+  for (size_t escape = 0; (escape = value.text.find("\\$", begin)) != kNowhere; begin = escape + 1)
+    to.Append(value, begin, escape);
+  to.Append(value, begin);
 }
 
 // As EndOfQuotes, for the value of a parameter. To Pig any backslash escapes the quote after it, so 'it\\'s'
@@ -85,7 +96,7 @@ size_t EndOfQuotedValue(std::string_view text, size_t at) {
 }  // namespace
 
 Parameters Parameters::Within(const Parameters& outer, bool run_commands) {
-  Parameters inner(run_commands && outer.run_commands_);
+  Parameters inner(run_commands ? outer.arm_ : nullptr);
   inner.foreign_statement_ = outer.foreign_statement_;
   inner.outer_ = &outer;
   return inner;
@@ -97,8 +108,11 @@ const Parameters::Value* Parameters::Find(const std::string& name) const {
   return outer_ == nullptr ? nullptr : outer_->Find(name);
 }
 
-void Parameters::Bind(const std::string& name, std::string value) {
-  values_[name] = MarkedText::Of(std::move(value), true);
+void Parameters::Bind(const std::string& name, MarkedText value) { values_[name] = std::move(value); }
+
+void Parameters::CheckCodeMayRun() const {
+  if (*foreign_statement_)
+    throw Error("no command or Python code runs once a parameter has added a statement of its own");
 }
 
 void Parameters::Substitute(const Location& text, Value& to, char quote) const {
@@ -119,9 +133,7 @@ void Parameters::Substitute(const Location& text, Value& to, char quote) const {
       throw use.Fail("the parameter '{}' has no value", key)
           .Help("pass -p {0}=VALUE, or add %default {0} VALUE; write \\$ for a plain dollar sign", key);
     }
-    const size_t start = to.text.size();
-    AppendValue(to.text, value->text);
-    if (value->HasForeign()) to.MarkFrom(start);
+    AppendValue(to, *value);
     if (to.text.size() > kMaxScriptBytes) throw TooLarge(use);
     at = use.end;
   }
@@ -148,7 +160,7 @@ void Parameters::Assign(const Location& line) {
   }
   std::string value = ValueOf(written).text;
   if ((held_bytes_ += value.size()) > kMaxScriptBytes) throw TooLarge(line);
-  Bind(std::string(text.substr(line.begin, name_end - line.begin)), std::move(value));
+  Bind(std::string(text.substr(line.begin, name_end - line.begin)), MarkedText::Of(std::move(value), true));
 }
 
 void Parameters::Assign(std::string_view assignment) {
@@ -191,12 +203,12 @@ size_t Parameters::Declare(const Location& directive, size_t limit, bool in_macr
   if (written.text().starts_with('`')) {
     // A macro's text may itself have come from a parameter.
     if (in_macro) throw written.Fail("a macro cannot run a command").Help("declare it outside the macro");
-    if (foreign_statement_)
-      throw written.Fail("no command runs once a parameter has added a statement of its own");
     Substitute(Between(written, begin + 1, end - 1), value);
-    written.Blaming([&] { CheckCommand(value); });
-    value =
-        MarkedText::Of(run_commands_ ? written.Blaming([&] { return RunCommand(value.text); }) : "0", true);
+    value = written.Blaming([&] {
+      CheckCodeMayRun();
+      const ProcessSpec command = ShellCommand("bash", value);
+      return MarkedText::Of(arm_ ? OutputOfCommand(command, arm_()) : "0", true);
+    });
   } else {
     value = ValueOf(written);
   }
@@ -230,6 +242,9 @@ Parameters::Value Parameters::Process(const Location& text, bool in_macro) {
       end = Declare(Between(text, at, at + word.size()), all.size(), in_macro);
       result.text.append(std::ranges::count(all.substr(at, end - at), '\n'), '\n');
       at = pending = end;
+    } else if (StartsShellLine(all, at)) {
+      at = std::min(EndOfShellLine(text.script->marked(), at),
+                    all.size());  // Its --flags and globs start no comments.
     } else if (SameIgnoringAsciiCase(word, "REGISTER")) {
       // Its path may be a glob, whose /* starts no comment.
       const size_t path = Skip(all, at + word.size(), " \t");
@@ -245,18 +260,23 @@ Parameters::Value Parameters::Process(const Location& text, bool in_macro) {
   return result;
 }
 
+ScriptPtr Parameters::Checked(ScriptPtr script) {
+  *foreign_statement_ = *foreign_statement_ || AddsStatement(script);
+  return script;
+}
+
 ScriptPtr Parameters::Preprocess(const ScriptPtr& script) {
-  const Value text = Process(Whole(script), false);
-  ScriptPtr result = std::make_shared<Script>(script->name(), text.text, script->LineNumber(0));
-  foreign_statement_ = foreign_statement_ || AddsStatement(result, text);
-  return result;
+  return Checked(
+      std::make_shared<Script>(script->name(), Process(Whole(script), false), script->LineNumber(0)));
 }
 
 ScriptPtr Parameters::Expand(const Location& body, std::string origin) {
-  const auto unexpanded = std::make_shared<Script>(body.script->name(), std::string(body.text()),
+  const auto unexpanded = std::make_shared<Script>(body.script->name(), MarkedText{std::string(body.text())},
                                                    body.script->LineNumber(body.begin), origin);
-  return std::make_shared<Script>(body.script->name(), Process(Whole(unexpanded), true).text,
-                                  unexpanded->LineNumber(0), std::move(origin));
+  Value text = Process(Whole(unexpanded), true);
+  if (body.HasForeign()) text = MarkedText::Of(std::move(text.text), true);
+  return Checked(std::make_shared<Script>(body.script->name(), std::move(text), unexpanded->LineNumber(0),
+                                          std::move(origin)));
 }
 
 }  // namespace tenon::pig

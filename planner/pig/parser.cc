@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "planner/pig/shell_command.h"
 #include "planner/pig/term_parser.h"
 #include "storage/base/ascii.h"
 #include "storage/base/words.h"
@@ -13,7 +14,7 @@ using OperationPtr = std::shared_ptr<const Operation>;
 using Body = decltype(Operation::is);
 
 Error Refusal(const Location& at, std::string_view what) {
-  return at.Fail("{} is not supported: tenon runs no code but Pig Latin", what);
+  return at.Fail("{} is not supported: tenon runs no Java", what);
 }
 
 class Parser : public TermParser {
@@ -33,8 +34,14 @@ class Parser : public TermParser {
 
   Meaning Command() {
     syntax::Command command{.name = AsciiLower(Take().text)};
+    if (Peek().kind == Token::Kind::kShell) command.process = Shell("sh");
     while (Peek().kind != Token::Kind::kEnd) command.arguments.push_back(Take());
     return command;
+  }
+
+  ProcessSpec Shell(const std::string& shell) {
+    const Token& command = Take();
+    return command.at.Blaming([&] { return ShellCommand(shell, *command.shell); });
   }
 
   Meaning AnyStatement() {
@@ -83,9 +90,12 @@ class Parser : public TermParser {
       const Token& token = Peek();
       if (token.kind == Token::Kind::kEnd || token.kind == Token::Kind::kSymbol)
         throw Unexpected("a name or a constant");
-      const std::string_view text = Take().at.text();
-      if (token.kind == Token::Kind::kString) return std::string(text.substr(1, text.size() - 2));
-      return token.kind == Token::Kind::kName ? token.text : sign + std::string(text);
+      const Location& at = Take().at;
+      if (token.kind == Token::Kind::kName) return MarkedText::Of(token.text, at.HasForeign());
+      const size_t quotes = token.kind == Token::Kind::kString ? 1 : 0;
+      MarkedText argument{quotes == 0 ? sign : ""};
+      argument.Append(at.script->marked(), at.begin + quotes, at.end - quotes);
+      return argument;
     });
     Expect(")");
     return call;
@@ -93,7 +103,7 @@ class Parser : public TermParser {
 
   Meaning Define() {
     std::string name = Expect(Token::Kind::kName, "a name").text;
-    if (Peek().kind == Token::Kind::kBackticks) throw Refusal(Peek().at, "a command for STREAM");
+    if (Peek().kind == Token::Kind::kShell) return DefineCommand(std::move(name));
     if (!Accept("(")) return syntax::Define{std::move(name), Function()};
     syntax::Macro macro{.name = std::move(name)};
     if (!Accept(")")) {
@@ -104,6 +114,48 @@ class Parser : public TermParser {
     if (!Accept("VOID")) macro.results = List([&] { return Alias(); });
     macro.body = Expect(Token::Kind::kMacroBody, "'{'").at;
     return macro;
+  }
+
+  Meaning DefineCommand(std::string name) {
+    const Location at = Peek().at;
+    syntax::DefineCommand command{at, Shell("bash"), std::move(name)};
+    const auto clause = [&](std::string_view keyword, FunctionRef<void()> read_inside) {
+      if (!Accept(keyword)) return false;
+      Expect("(");
+      if (!Peek().Is(")")) read_inside();
+      Expect(")");
+      return true;
+    };
+    while (clause("INPUT", [&] { command.input = Channels("stdin"); }) ||
+           clause("OUTPUT", [&] { command.output = Channels("stdout"); }) ||
+           clause("SHIP", [&] { Paths(command.ship); }) || clause("CACHE", [&] { Paths(command.cache); }) ||
+           clause("STDERR", [&] { ErrorLog(); })) {
+    }
+    return command;
+  }
+
+  // Rows go through the first. Any others are files that the command opens for itself.
+  syntax::DefineCommand::Channel Channels(std::string_view standard) {
+    return List([&] {
+      std::string file =
+          Accept(standard)
+              ? ""
+              : Expect(Token::Kind::kString, fmt::format("{} or a path in quotes", standard)).text;
+      if (file == standard) file.clear();
+      return syntax::DefineCommand::Channel{std::move(file), Using()};
+    })[0];
+  }
+
+  void Paths(std::vector<Word>& paths) {
+    do {
+      paths.push_back(Expect(Token::Kind::kString, "a path in quotes"));
+    } while (Accept(","));
+  }
+
+  // It says where Hadoop keeps a task's log. Here a command's errors go to the job's own.
+  void ErrorLog() {
+    Expect(Token::Kind::kString, "a folder in quotes");
+    if (Accept("LIMIT")) Expect(Token::Kind::kNumber, "a number");
   }
 
   FunctionSpec Function() {
@@ -175,9 +227,7 @@ class Parser : public TermParser {
 
   OperationPtr OperationIfAny() {
     const Token& keyword = Peek();
-    if (keyword.Is("STREAM") || keyword.Is("MAPREDUCE") || keyword.Is("NATIVE")) {
-      throw Refusal(keyword.at, keyword.Is("STREAM") ? "STREAM" : "a native MapReduce job");
-    }
+    if (keyword.Is("MAPREDUCE") || keyword.Is("NATIVE")) throw Refusal(keyword.at, "a native MapReduce job");
     std::optional<Body> body = BagOperation();
     if (!body) body = RelationOperation();
     if (!body) return nullptr;
@@ -209,6 +259,7 @@ class Parser : public TermParser {
     if (Accept("GROUP") || Accept("COGROUP")) return Group();
     if (Accept("JOIN")) return Join();
     if (Accept("CUBE")) return Cube();
+    if (Accept("STREAM")) return Stream();
     if (Accept("SAMPLE")) return syntax::Sample{Relation(), Expression()};
     if (Accept("UNION")) {
       const bool on_schema = Accept("ONSCHEMA");
@@ -322,6 +373,19 @@ class Parser : public TermParser {
       return part;
     });
     return cube;
+  }
+
+  Body Stream() {
+    syntax::Stream stream{.input = Relation()};
+    Expect("THROUGH");
+    if (Peek().kind == Token::Kind::kShell) {
+      const Location at = Peek().at;
+      stream.through = syntax::DefineCommand{at, Shell("bash")};
+    } else {
+      stream.through = Word(Expect(Token::Kind::kName, "a command in backticks, or the name of one"));
+    }
+    if (Accept("AS")) stream.as = AsClause();
+    return stream;
   }
 
   Body Foreach() {

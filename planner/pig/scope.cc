@@ -216,8 +216,9 @@ ExprPtr Scope::Projection(const Term& term) const {
 }
 
 ExprPtr Scope::Call(const Term& term) const {
-  const FunctionSpec called = binder_.Function({term.text, term.at});
   const std::vector<Part> parts = Expand(term.operands);
+  if (ExprPtr python = binder_.CallIfPython({term.text, term.at}, parts)) return python;
+  const FunctionSpec called = binder_.Function({term.text, term.at});
   if (std::ranges::none_of(parts, &Part::open)) {
     return CallFunction(called.name.text, ValuesOf(parts), called.arguments);
   }

@@ -4,6 +4,7 @@
 
 #include "storage/base/words.h"
 #include "storage/fs/input_file.h"
+#include "storage/fs/secrets.h"
 
 namespace tenon::pig {
 namespace {
@@ -20,14 +21,15 @@ std::string Shown(std::string_view text) {
 
 }  // namespace
 
-Script::Script(std::string name, std::string text, size_t first_line, std::string origin)
+Script::Script(std::string name, MarkedText text, size_t first_line, std::string origin)
     : name_(std::move(name)),
       text_(std::move(text)),
       first_line_(first_line),
       origin_(std::move(origin)),
       line_starts_{0} {
-  for (uint32_t i = 0; i < text_.size(); ++i) {
-    if (text_[i] == '\n' || (text_[i] == '\r' && text_[i + 1] != '\n')) line_starts_.push_back(i + 1);
+  const std::string& all = text_.text;
+  for (uint32_t i = 0; i < all.size(); ++i) {
+    if (all[i] == '\n' || (all[i] == '\r' && all[i + 1] != '\n')) line_starts_.push_back(i + 1);
   }
 }
 
@@ -57,7 +59,8 @@ std::string Location::Where() const {
 
 std::string Location::Excerpt() const {
   constexpr size_t kReach = 100;  // of a long line, to either side
-  const std::string_view all = script->text();
+  const std::string masked = MaskSecrets(script->text());
+  const std::string_view all = masked;
   const size_t start = script->LineStart(begin);
   size_t from = begin - std::min<size_t>(begin - start, kReach);
   while (from > start && !StartsCharacter(all[from])) --from;

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "planner/pig/marked_text.h"
 #include "storage/base/error.h"
 
 namespace tenon::pig {
@@ -26,10 +27,13 @@ inline constexpr size_t kMaxFields = 10'000;      // in one relation, inner fiel
 class Script {
  public:
   // `origin` is a note for errors, such as where a macro was called.
-  Script(std::string name, std::string text, size_t first_line = 1, std::string origin = {});
+  Script(std::string name, MarkedText text, size_t first_line = 1, std::string origin = {});
+  Script(std::string name, std::string text, size_t first_line = 1)
+      : Script(std::move(name), MarkedText{std::move(text)}, first_line) {}
 
   const std::string& name() const { return name_; }
-  const std::string& text() const { return text_; }
+  const std::string& text() const { return text_.text; }
+  const MarkedText& marked() const { return text_; }
   const std::string& origin() const { return origin_; }
 
   size_t LineNumber(size_t offset) const;
@@ -37,7 +41,7 @@ class Script {
 
  private:
   std::string name_;
-  std::string text_;
+  MarkedText text_;
   size_t first_line_;
   std::string origin_;
   std::vector<uint32_t> line_starts_;
@@ -54,6 +58,7 @@ struct Location {
   uint32_t end = 0;
 
   std::string_view text() const { return std::string_view(script->text()).substr(begin, end - begin); }
+  bool HasForeign() const { return script->marked().HasForeign(begin, end); }
   Location Through(const Location& last) const { return {script, begin, last.end}; }
 
   std::string Where() const;    // file:line:column

@@ -2,6 +2,7 @@
 
 #include "planner/pig/lexer.h"
 #include "planner/pig/schemas.h"
+#include "storage/fs/file_system.h"
 
 namespace tenon::pig {
 
@@ -11,7 +12,7 @@ Session::Session(Host& host, RelationStore& store, Paths paths, Options options,
       store_(store),
       paths_(std::move(paths)),
       options_(options),
-      parameters_(options.mode == Mode::kRun),
+      parameters_(options.mode == Mode::kRun ? host.arm : nullptr),
       stored_loads_(std::move(stored_loads)),
       outputs_(host, stored_loads_, options.stop_on_failure) {
   definitions_.memory_bytes = options.memory_bytes;
@@ -35,8 +36,9 @@ std::vector<Statement> Session::Read(const ScriptPtr& script) {
 }
 
 Session::Expanded Session::DryRun(const ScriptPtr& script) {
-  const ScriptPtr substituted = parameters_.Preprocess(script);
-  return {substituted->text(), macros_.Expand(substituted, parameters_, true).text};
+  Parameters parameters = Parameters::Within(parameters_, false);
+  const ScriptPtr substituted = parameters.Preprocess(script);
+  return {substituted->text(), macros_.Expand(substituted, parameters, true).text};
 }
 
 bool Session::IsCutShort(const ScriptPtr& script) const {
@@ -56,6 +58,7 @@ void Session::ObeyAll(const std::vector<Statement>& statements) {
   if (running()) {
     Session rehearsal = Copy(Mode::kRehearse);
     rehearsal.definitions_ = definitions_;
+    rehearsal.parameters_ = Parameters::Within(parameters_, false);
     rehearsal.ObeyAll(statements);
   }
   for (const Statement& statement : statements) {
@@ -66,11 +69,14 @@ void Session::ObeyAll(const std::vector<Statement>& statements) {
 
 void Session::Obey(const Statement& statement) {
   const auto load = [&](const syntax::Load& what) { return Load(what); };
-  Binder binder(definitions_, load);
+  const UserCode code{[&] { parameters_.CheckCodeMayRun(); }, [&](const Word& path) { return Locate(path); },
+                      running(), host_};
+  Binder binder(definitions_, load, code);
   definitions_.Count(statement.tokens, statement.at);
   try {
     if (const auto* assign = std::get_if<syntax::Assign>(&statement.is)) binder.Bind(*assign);
     if (const auto* split = std::get_if<syntax::Split>(&statement.is)) binder.Bind(*split);
+    if (const auto* define = std::get_if<syntax::DefineCommand>(&statement.is)) binder.Bind(*define);
     if (const auto* check = std::get_if<syntax::Assert>(&statement.is)) binder.Bind(*check, statement.at);
     if (const auto* store = std::get_if<syntax::Store>(&statement.is)) Store(*store, binder);
     if (const auto* command = std::get_if<syntax::Command>(&statement.is))
@@ -93,6 +99,14 @@ Endpoint Session::EndpointOf(Endpoint::Use use, const Word& path,
           paths_, store_};
 }
 
+std::string Session::Locate(const Word& path) {
+  std::string local = paths_.Local(path);
+  const std::vector<std::string> places = {Paths::Place(local)};
+  outputs_.AwaitWritesTo(places);
+  if (Paths::AnyOverlap(places, changed_) && !Exists(local)) throw Undecided();
+  return local;
+}
+
 Relation Session::Load(const syntax::Load& load) {
   const Endpoint from = EndpointOf(Endpoint::Use::kLoad, load.path, load.loader);
   if (!load.as || from.always_reads_schema()) {  // the schema comes from the data
@@ -100,9 +114,8 @@ Relation Session::Load(const syntax::Load& load) {
     if (Paths::AnyOverlap(from.places(), changed_)) throw Undecided();
   }
   const auto record_delimiter = properties_.find("textinputformat.record.delimiter");
-  Relation relation =
-      from.Load(load.as, record_delimiter == properties_.end() ? "" : record_delimiter->second,
-                Settings::For(options_.memory_bytes, 1, {}).max_row_bytes);
+  Relation relation = from.Load(
+      load.as, record_delimiter == properties_.end() ? "" : record_delimiter->second, host_.settings);
   if (from.in_store()) stored_loads_->Add(relation.origins[0]->scan->As<plan::logical::Scan>()->table);
   return relation;
 }
@@ -135,6 +148,7 @@ std::vector<std::string> Session::KnownNames() const {
       names.push_back(std::move(field));
   }
   for (const auto& function : definitions_.functions) names.push_back(function.first);
+  for (const auto& command : definitions_.commands) names.push_back(command.first);
   return names;
 }
 

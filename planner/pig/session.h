@@ -46,7 +46,7 @@ class Session {
   // All of a script, to its last STORE. The first error ends it.
   void RunScript(const ScriptPtr& script);
 
-  // `script` with its parameters replaced, and then with its macros expanded too. Nothing is bound.
+  // `script` with its parameters replaced, and then with its macros expanded too. Nothing is bound or run.
   struct Expanded {
     std::string substituted;
     std::string expanded;
@@ -67,6 +67,7 @@ class Session {
  private:
   Session Copy(Mode mode) const;
   void ObeyAll(const std::vector<Statement>& statements);
+  std::string Locate(const Word& path);
   Relation Load(const syntax::Load& load);
   void Store(const syntax::Store& store, Binder& binder);
   Endpoint EndpointOf(Endpoint::Use use, const Word& path, const std::optional<FunctionSpec>& function) const;
@@ -76,6 +77,7 @@ class Session {
   void Describe(const Word& alias, Binder& binder) const;
   void Explain(const Relation& relation, const plan::Output& output) const;
   void RunOther(const syntax::Command& command);
+  void RunShell(const ProcessSpec& command);
   void ChangeFolder(const syntax::Command& command, const Location& at);
   void Set(const std::vector<Word>& words);
   void Print(std::string_view text) const;

@@ -20,13 +20,13 @@ constexpr std::string_view kHelp = R"(A statement ends in a semicolon; a command
 
   A = LOAD 'file' USING PigStorage(',') AS (id:int, name:chararray);
   B = FILTER A BY id > 1;         also FOREACH, JOIN, GROUP, COGROUP, ORDER, LIMIT, DISTINCT,
-  STORE B INTO 'folder';          UNION, SPLIT, CROSS, RANK, CUBE, SAMPLE and ASSERT
+  STORE B INTO 'folder';          UNION, SPLIT, CROSS, RANK, CUBE, SAMPLE, STREAM and ASSERT
 
   DUMP B, DESCRIBE B, EXPLAIN B   print its rows, its schema or its plan
   ILLUSTRATE B                    print its schema and a few rows
   aliases                         list the relations
   run SCRIPT, exec SCRIPT         run a script, with these aliases or without
-  ls, cat, cd, pwd, cp, mv, mkdir, rm, rmf, fs
+  ls, cat, cd, pwd, cp, mv, mkdir, rm, rmf, fs, sh
   quit                            or Ctrl-D
 )";
 
@@ -151,6 +151,16 @@ void Session::RunOther(const syntax::Command& command) {
   }
 }
 
+void Session::RunShell(const ProcessSpec& command) {
+  parameters_.CheckCodeMayRun();
+  if (!running()) {
+    changed_.emplace_back("/");  // It could write anything.
+    return;
+  }
+  outputs_.Flush();
+  RunProcess(command, "", host_.arm(), host_.print);
+}
+
 void Session::ChangeFolder(const syntax::Command& command, const Location& at) {
   const std::string folder = command.arguments.empty() ? "." : paths_.Local(command.arguments[0]);
   if (running()) {
@@ -195,9 +205,9 @@ void Session::Command(const syntax::Command& command, const Location& at, Binder
   } else if (name == "cd") {
     ChangeFolder(command, at);
   } else if (name == "pwd") {
-    Print(fmt::format("file:{}\n", Printable(Paths::Place(paths_.Local({".", at})), SIZE_MAX)));
+    Print(Paths::Uri(paths_.Local({".", at})) + "\n");
   } else if (name == "sh") {
-    throw Error("sh is not supported").Help("run the command before the script, or in a %declare");
+    RunShell(command.process);
   } else if (name == "kill") {
     throw Error("{} is not supported", at.text());
   } else {

@@ -1,12 +1,15 @@
 #include "planner/pig/storage_call.h"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <optional>
+#include <ranges>
 #include <utility>
 
 #include "storage/base/ascii.h"
 #include "storage/base/error.h"
+#include "storage/base/take.h"
 #include "storage/base/words.h"
 
 namespace tenon::pig {
@@ -23,6 +26,12 @@ size_t Choose(std::string_view word, std::initializer_list<std::string_view> cho
 }
 
 struct StorageFunction {
+  bool AnswersTo(std::string_view written) const {
+    if (written.starts_with("org.apache.parquet.")) TakePrefix(written, "org.apache.");
+    TakePrefix(written, package);
+    return written == name;
+  }
+
   std::string_view package;
   std::string_view name;
   size_t most_arguments;
@@ -31,7 +40,10 @@ struct StorageFunction {
 constexpr std::string_view kBuiltin = "org.apache.pig.builtin.";
 constexpr std::string_view kPiggybank = "org.apache.pig.piggybank.storage.";
 
-constexpr std::array<StorageFunction, 10> kFunctions = {{
+constexpr std::string_view kApacheLog = "org.apache.pig.piggybank.storage.apachelog.";
+constexpr std::string_view kParquet = "parquet.pig.";  // Since Parquet 1.7, "org.apache." comes before it.
+
+constexpr auto kFunctions = std::to_array<StorageFunction>({
     {kBuiltin, "PigStorage", 2},
     {kBuiltin, "TextLoader", 0},
     {kBuiltin, "JsonLoader", 1},
@@ -42,7 +54,14 @@ constexpr std::array<StorageFunction, 10> kFunctions = {{
     {kPiggybank, "CSVExcelStorage", 4},
     {kPiggybank, "CSVLoader", 0},
     {kPiggybank, "IndexedStorage", 2},
-}};
+    {kPiggybank, "MultiStorage", 5},
+    {kPiggybank, "MyRegExLoader", 1},
+    {kApacheLog, "CommonLogLoader", 0},
+    {kApacheLog, "CombinedLogLoader", 0},
+    {kParquet, "ParquetLoader", 2},
+    {kParquet, "ParquetStorer", 0},
+    {kBuiltin, "OrcStorage", 1},
+});
 
 }  // namespace
 
@@ -52,16 +71,19 @@ std::vector<std::string> StorageFunctionNames() {
   return names;
 }
 
+bool IsStorageFunction(std::string_view name) {
+  return std::ranges::any_of(kFunctions,
+                             [&](const StorageFunction& function) { return function.AnswersTo(name); });
+}
+
 std::string_view StorageFunctionOf(const StorageCall& call) {
   std::string listed;
   for (const StorageFunction& function : kFunctions) {
     listed += fmt::format("{}, ", function.name);
-    std::string_view name = call.function;
-    if (name.starts_with(function.package)) name.remove_prefix(function.package.size());
-    if (name != function.name) continue;
+    if (!function.AnswersTo(call.function)) continue;
     if (call.arguments.size() <= function.most_arguments) return function.name;
-    throw Error("{} takes at most {}, not {}", name, FormatCount(function.most_arguments, "argument"),
-                call.arguments.size());
+    throw Error("{} takes at most {}, not {}", function.name,
+                FormatCount(function.most_arguments, "argument"), call.arguments.size());
   }
   Error error("unknown load or store function '{}'", Printable(call.function));
   if (const auto nearest =
@@ -132,6 +154,26 @@ PigStorageArguments ParsePigStorageArguments(const StorageCall& call) {
     if (option >= 3) options.tag = option == 3 ? FileTag::kPath : FileTag::kFileName;
   }
   return options;
+}
+
+MultiStorageArguments ParseMultiStorageArguments(const StorageCall& call) {
+  const std::vector<std::string>& arguments = call.arguments;
+  if (arguments.size() < 2) {
+    throw Error("MultiStorage needs a folder and the position of a field")
+        .Help("write MultiStorage('out', '0')");
+  }
+  MultiStorageArguments multi;
+  for (const auto item : std::views::split(arguments[1], ',')) {
+    const std::string_view digits = TrimBlanks({item.begin(), item.end()});
+    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), multi.fields.emplace_back());
+    if (error != std::errc() || end != digits.end())
+      throw Error("'{}' is not the position of a field, or a list of those", Printable(arguments[1]));
+  }
+  constexpr std::array<std::string_view, 4> kExtensions = {"", ".gz", ".bz2", ".bz2"};
+  if (arguments.size() > 2) multi.extension = kExtensions[Choose(arguments[2], {"none", "gz", "bz2", "bz"})];
+  if (arguments.size() > 3) multi.delimiter = DelimiterOf({call.function, {arguments[3]}}, '\t');
+  if (arguments.size() > 4) multi.remove_fields = Choose(arguments[4], {"false", "true"}) == 1;
+  return multi;
 }
 
 ExcelArguments ParseExcelArguments(const StorageCall& call) {

@@ -21,6 +21,9 @@ struct StorageCall {
 // The functions' names without packages, for suggestions and completion.
 std::vector<std::string> StorageFunctionNames();
 
+// Whether there is such a function, with or without its package.
+bool IsStorageFunction(std::string_view name);
+
 // The name of the called function, without its package. Throws Error if there is no such function, or if it
 // has too many arguments.
 std::string_view StorageFunctionOf(const StorageCall& call);
@@ -40,6 +43,16 @@ struct PigStorageArguments {
 };
 
 PigStorageArguments ParsePigStorageArguments(const StorageCall& call);
+
+// MultiStorage's first argument repeats the STORE's own folder, and Pig ignores it too.
+struct MultiStorageArguments {
+  std::vector<uint32_t> fields;  // Their values name the subfolders.
+  std::string extension;         // of the compression, if any
+  char delimiter = '\t';
+  bool remove_fields = false;
+};
+
+MultiStorageArguments ParseMultiStorageArguments(const StorageCall& call);
 
 // Those of CSVExcelStorage.
 struct ExcelArguments {

@@ -7,6 +7,7 @@
 #include "planner/command/write_flags.h"
 #include "planner/pig/schema_file.h"
 #include "storage/base/error.h"
+#include "storage/base/words.h"
 #include "storage/fs/compression.h"
 #include "storage/fs/paths.h"
 
@@ -25,6 +26,10 @@ Schema WithEveryFieldNamed(Schema schema) {
     if (schema[i].type != Type::kMap) schema[i].children = WithEveryFieldNamed(schema[i].children);
   }
   return schema;
+}
+
+std::string UncompressedPartName(const StoreRequest& request) {
+  return request.reduced ? "part-r-00000" : "part-m-00000";
 }
 
 // Each function below starts from a folder of delimited text in Pig's style, with no header.
@@ -89,10 +94,31 @@ void StoreTenonFile(const StoreRequest& request, FileSinkSpec& spec) {
   spec = plan::FileSinkSpecFor(request.path, choices, ColumnNames(*request.schema), ',');
 }
 
+void StoreParquet(const StoreRequest& request, FileSinkSpec& spec) {
+  if (!request.schema)
+    throw Error("ParquetStorer needs a relation with a schema").Help("name the fields with AS");
+  spec.format = "parquet";
+  spec.options = {.names = ColumnNames(*request.schema)};
+  spec.folder->part = UncompressedPartName(request) + ".parquet";
+}
+
+void StoreByFields(const StoreRequest& request, FileSinkSpec& spec) {
+  MultiStorageArguments multi = ParseMultiStorageArguments(request.call);
+  if (const uint32_t last = std::ranges::max(multi.fields);
+      request.schema && last >= request.schema->size()) {
+    throw Error("MultiStorage is to split by ${}, and the relation has only {}", last,
+                FormatCount(request.schema->size(), "field"));
+  }
+  spec.options.dialect = {multi.delimiter, Quoting::kRaw};
+  spec.folder->part = multi.extension;
+  spec.folder->partitioning =
+      Partitioning{std::move(multi.fields), Partitioning::Naming::kMultiStorage, !multi.remove_fields};
+}
+
 // A folder whose name ends in .gz, .bz2, .bz, .zst or .xz has a compressed part. As in Pig, the extensions of
 // Hadoop's other codecs mean nothing here.
 std::string PartName(const StoreRequest& request) {
-  std::string name = request.reduced ? "part-r-00000" : "part-m-00000";
+  std::string name = UncompressedPartName(request);
   const Compression* compression = CompressionOfName(WithoutEndSlashes(request.path));
   if (compression != nullptr && compression->has_signature != nullptr && compression->supported()) {
     name += compression->extension;
@@ -105,7 +131,7 @@ struct StoreFunction {
   void (*bind)(const StoreRequest&, FileSinkSpec&);
 };
 
-constexpr std::array<StoreFunction, 7> kStoreFunctions = {{
+constexpr auto kStoreFunctions = std::to_array<StoreFunction>({
     {"PigStorage", StorePigStorage},
     {"JsonStorage", StoreJson},
     {"BinStorage", StoreBin},
@@ -113,7 +139,9 @@ constexpr std::array<StoreFunction, 7> kStoreFunctions = {{
     {"CSVExcelStorage", StoreExcelCsv},
     {"IndexedStorage", StoreIndexed},
     {"TenonFile", StoreTenonFile},
-}};
+    {"MultiStorage", StoreByFields},
+    {"ParquetStorer", StoreParquet},
+});
 
 }  // namespace
 
@@ -121,7 +149,7 @@ FileSinkSpec BindStore(const StoreRequest& request) {
   const std::string_view name = StorageFunctionOf(request.call);
   const auto* const function = std::ranges::find(kStoreFunctions, name, &StoreFunction::name);
   if (function == kStoreFunctions.end())
-    throw Error("{} can only load", name).Help("store with PigStorage or JsonStorage");
+    throw Error("{} can only load", name).Help("store with PigStorage, JsonStorage or ParquetStorer");
   FileSinkSpec spec{.path = request.path,
                     .options = {.style = WriteStyle::kPig,
                                 .header = false,

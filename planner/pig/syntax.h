@@ -10,6 +10,7 @@
 
 #include "exec/join/join.h"
 #include "planner/pig/script.h"
+#include "storage/base/process.h"
 #include "storage/data/type.h"
 
 namespace tenon::pig {
@@ -156,6 +157,26 @@ struct Cross {
   std::vector<Input> inputs;
 };
 
+// A command for STREAM, with its clauses. One that stands in the STREAM itself has no name and no clause.
+struct DefineCommand {
+  struct Channel {
+    std::string file = {};  // if empty, the standard stream
+    std::optional<FunctionSpec> format = {};
+  };
+  Location at;
+  ProcessSpec process;
+  std::string name = {};
+  Channel input = {};
+  Channel output = {};
+  std::vector<Word> ship = {};
+  std::vector<Word> cache = {};
+};
+struct Stream {
+  Input input;
+  std::variant<Word, DefineCommand> through = {};
+  std::optional<Schema> as = {};
+};
+
 }  // namespace syntax
 
 // An operator that gives a relation. `at` is its keyword.
@@ -163,7 +184,7 @@ struct Operation {
   Location at;
   std::variant<syntax::Alias, syntax::Load, syntax::Filter, syntax::Foreach, syntax::Group, syntax::Join,
                syntax::Cube, syntax::Order, syntax::Rank, syntax::Limit, syntax::Sample, syntax::Distinct,
-               syntax::Union, syntax::Cross>
+               syntax::Union, syntax::Cross, syntax::Stream>
       is;
 };
 
@@ -202,6 +223,7 @@ struct Define {
 struct Command {
   std::string name;  // in lower case
   std::vector<Word> arguments;
+  ProcessSpec process = {};  // what `sh` runs
 };
 
 // MacroExpander consumes the next three, so the binder never sees them.
@@ -213,7 +235,7 @@ struct Macro {
 };
 struct MacroCall {
   Word name;
-  std::vector<std::string> arguments;  // as written, without the quotes
+  std::vector<MarkedText> arguments;  // as written, without the quotes
   std::vector<std::string> results;
 };
 struct Import {
@@ -225,8 +247,8 @@ struct Import {
 // `at` is the statement's first word.
 struct Statement {
   Location at;
-  std::variant<syntax::Assign, syntax::Split, syntax::Store, syntax::Assert, syntax::Define, syntax::Command,
-               syntax::Macro, syntax::MacroCall, syntax::Import>
+  std::variant<syntax::Assign, syntax::Split, syntax::Store, syntax::Assert, syntax::Define,
+               syntax::DefineCommand, syntax::Command, syntax::Macro, syntax::MacroCall, syntax::Import>
       is;
   size_t tokens = 0;
 };

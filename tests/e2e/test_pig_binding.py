@@ -56,14 +56,14 @@ def test_register_stops_no_script(pig):
 @pytest.mark.parametrize(
     "use, name, files",
     [
-        ("B = FOREACH A GENERATE f.SIZE(*);", "f.SIZE", "'f.py',"),
-        ("DEFINE g com.example.G(); B = FILTER A BY g(k);", "com.example.G", "'a.jar' or 'f.py',"),
+        ("B = FOREACH A GENERATE f.SIZE(*);", "f.SIZE", "'f.rb',"),
+        ("DEFINE g com.example.G(); B = FILTER A BY g(k);", "com.example.G", "'a.jar' or 'f.rb',"),
         ("B = LOAD 'in' USING com.example.JsonLoader();", "com.example.JsonLoader", "'a.jar'"),
         ("STORE A INTO 'out' USING Other();", "Other", "'a.jar'"),
     ],
 )
 def test_an_unknown_function_may_be_a_registered_one(pig, use, name, files):
-    result = pig(f"REGISTER a.jar; REGISTER 'f.py' USING jython AS f; DUMP A; {use}", status=2)
+    result = pig(f"REGISTER a.jar; REGISTER 'f.rb' USING jruby AS f; DUMP A; {use}", status=2)
     assert result.out == ""
     assert f"'{name}'" in result.err and f"it may come from the registered file {files}" in result.err
 

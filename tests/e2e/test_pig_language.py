@@ -124,7 +124,8 @@ MISTAKES = {
     "X = UNION ONSCHEMA T, R": "needs a name for every field of 'R'",
     "X = LIMIT T 'many'": "expected a number",
     "SPLIT T INTO X IF RANDOM() < 0.5, Y OTHERWISE": "random",
-    "X = STREAM T THROUGH `cut -f1`": "STREAM is not supported",
+    "X = STREAM T THROUGH cut": "no command has been DEFINEd as 'cut'",
+    "DEFINE c `cat` INPUT(stdin USING a.B()); X = STREAM T THROUGH c": "cannot be streamed with 'a.B'",
     "X = LOAD 't' AS (val_0:int, int)": "two fields are named 'val_0'",
 }
 

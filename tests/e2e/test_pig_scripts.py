@@ -111,9 +111,7 @@ def test_backticks_of_the_author_run(pig):
 @pytest.mark.parametrize(
     "script, value",
     [
-        ("%declare x `echo $p`", "a; touch ran"),
         ("%declare x `bash -c \"echo '$p'\"`", "a'; touch 'ran"),
-        ("%declare q 'a$p'\n%declare x `echo $q`", "$(touch ran)"),
         ("%declare x `$p`", "touch ran"),
         ("%declare x `sh -c '$p'`", "touch ran"),
         ("%declare x `env $p`", "touch ran"),
@@ -126,7 +124,7 @@ def test_backticks_of_the_author_run(pig):
         ("%declare x `echo a | sed '$p'`", "e touch ran"),
         ("A = LOAD '$p';", "in'; exec other; B = LOAD 'in"),
         ("A = LOAD '$p';", "in'; IMPORT 'other'; B = LOAD 'in"),
-        ("%declare d `cat data`\n%declare x `echo $d`", "unused"),
+        ("%declare d `cat data`\n%declare x `eval $d`", "unused"),
         ("$p", "%declare x `touch ran`"),
         ("$p", "sh touch ran"),
         ("$p m();", "DEFINE m() RETURNS void { %declare x `touch ran` };"),
@@ -147,6 +145,12 @@ def test_foreign_text_may_be_an_argument(tenon, pig, command):
     tenon.write("before.sh", 'date -d "$1 -1 day" +%Y%m%d')
     tenon.write("inner.pig", f"%declare day `{command}`\n" + constant("'$day'"))
     assert pig("exec $script", "-p", "p=2024-03-01", "-p", "script=inner.pig").lines == ["(20240229)"]
+
+
+def test_foreign_text_is_one_word(tenon, pig):
+    tenon.write("data", "b; touch ran")
+    script = "%declare d `cat data`\n%declare q '$p $d'\n%declare x `printf '<%s>' $q`\n" + constant("'$x'")
+    assert pig(script, "-p", "p=$(touch ran)").lines == ["(<$(touch ran)><b; touch ran>)"]
 
 
 def test_blanks_round_a_path_do_not_count(tenon, pig):

@@ -59,10 +59,6 @@ void HiveColumns::FindNames(const ReadRequest& request) {
         .At(InputName(files_->path(file)))
         .Help("give --union-columns to take all columns, with empty values where a path lacks one");
   }
-  if (!schema_.empty()) return;
-  throw Error("no folder of this input has a name such as month=1")
-      .At(request.name)
-      .Help("leave out {}hive", request.options.flag_prefix);
 }
 
 void HiveColumns::FollowColumns(const Schema& of_files) {

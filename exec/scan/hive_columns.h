@@ -13,7 +13,7 @@ namespace tenon {
 class HiveColumns {
  public:
   // Finds the columns, and changes the request's options so that the files need not have them. Throws Error
-  // if there are none, or if the files differ in them.
+  // if the files differ in them.
   explicit HiveColumns(ReadRequest& request);
 
   // Drops the columns that the files hold themselves. Throws Error if a value does not fit its declared type.

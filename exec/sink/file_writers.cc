@@ -37,6 +37,12 @@ size_t FileWriters::BufferBytes(const Settings& settings, size_t files) const {
          files * (format_.writer_bytes + OutputFile::BufferBytes(file_name(), threads_each));
 }
 
+size_t FileWriters::SharedTextFileBytes(const Settings& settings) const {
+  if (format_.writer_bytes > 0 || format_.group_bytes > 0) return 0;
+  return settings.threads * TextWriter::kUnorderedBytes +
+         OutputFile::BufferBytes(file_name(), settings.threads);
+}
+
 FormatWriter FileWriters::Make(Context& context, Schema schema) const {
   WriteOptions options = spec_.options;
   options.temp_folder = context.spill().folder();

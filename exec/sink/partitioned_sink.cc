@@ -1,8 +1,13 @@
-// The rows are sorted by partition, and each worker then writes the partitions of a range of keys, one file
-// after another. A file is closed before the next is opened, so neither memory nor descriptors grow with the
-// number of partitions, and each partition is one file.
+// Most outputs have few partitions. If the format is text and any order will do, the files of the first few
+// stay open, and all workers print rows straight into them.
+//
+// All other rows are sorted by partition. Each worker then writes the partitions of a range of keys, and
+// closes one file before it opens the next. So neither memory nor descriptors grow with the number of
+// partitions, and each partition is one file.
 
 #include "exec/sink/partitioned_sink.h"
+
+#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
@@ -11,6 +16,7 @@
 
 #include "exec/sink/decimal_sizing.h"
 #include "exec/sink/file_writers.h"
+#include "exec/sink/open_partitions.h"
 #include "exec/sink/open_writer.h"
 #include "exec/sink/partition_names.h"
 #include "exec/sort/external_sort.h"
@@ -20,6 +26,9 @@
 
 namespace tenon {
 namespace {
+
+// With more, a batch would have too few rows for each. Spills and inputs need descriptors too.
+size_t MostOpenFiles() { return std::min<size_t>(128, static_cast<size_t>(::sysconf(_SC_OPEN_MAX)) / 8); }
 
 // Makes of one worker's batches the rows that the files hold, with each row's key as one more column.
 class KeyedRows {
@@ -91,7 +100,7 @@ class PartitionedSink final : public Sink {
   bool holds_rows() const override { return true; }
 
   size_t BufferBytes(const Settings& settings) const override {
-    return writers_.BufferBytes(settings, OpenFiles(settings));
+    return writers_.BufferBytes(settings, SortedWriters(settings));
   }
 
   void Prepare() override {
@@ -114,31 +123,49 @@ class PartitionedSink final : public Sink {
       kept_columns_.push_back(column);
       schema_.push_back(field);
     }
-    if (writers_.sizes_decimals()) digits_.emplace(context.executor(), Field{.children = schema_});
-    keyed_.emplace(context.executor(), spec_, names_, key_columns_, kept_columns_);
+    const size_t file_bytes = writers_.SharedTextFileBytes(context.settings());
+    if (!input.ordered && file_bytes > 0)
+      open_parts_.resize(std::min(input.memory_bytes / 2 / file_bytes, MostOpenFiles()));
+    numbers_.emplace(open_parts_.size());
+    locals_.emplace(context.executor(), *this);
     const auto key_column = static_cast<uint32_t>(kept_columns_.size());
-    sorter_ = ExternalSorter::Make(context, {{key_column}}, FirstColumns(key_column + 1), input.memory_bytes);
+    sorter_ = ExternalSorter::Make(context, {{key_column}}, FirstColumns(key_column + 1),
+                                   input.memory_bytes - open_parts_.size() * file_bytes);
   }
 
   void Consume(Worker& worker, const Batch& batch) override {
-    const Batch rows = (*keyed_)[worker].Of(batch);
-    if (digits_) (*digits_)[worker].MeasureRows(rows);
-    sorter_->Add(worker, rows);
+    Local& local = (*locals_)[worker];
+    const Batch keyed = local.keyed.Of(batch);
+    if (writers_.sizes_decimals()) local.digits.MeasureRows(keyed);
+    if (open_parts_.empty()) return sorter_->Add(worker, keyed);
+    const auto& divided =
+        local.router.Divide(keyed.column(schema_.size()), [&](uint32_t number, std::string_view key) {
+          open_parts_[number] = std::make_unique<Part>(*this, key);
+        });
+    for (size_t number = 0; number < divided.size(); ++number) {
+      if (divided[number].empty()) continue;
+      const Batch rows =
+          divided[number].size() == keyed.rows ? keyed : local.gathered.Gather(keyed, divided[number]);
+      number < open_parts_.size() ? open_parts_[number]->Write(worker, rows) : sorter_->Add(worker, rows);
+    }
   }
 
   void Finish() override {
-    keyed_.reset();
-    if (digits_) DeclareDecimals();
+    if (writers_.sizes_decimals()) DeclareDecimals();
+    locals_.reset();
+    std::erase(open_parts_, nullptr);
+    context_->executor().ForEach(open_parts_.size(), [&](Worker& /*worker*/, size_t number) {
+      std::exchange(open_parts_[number], nullptr)->Commit();
+      return Demand::kMore;
+    });
     const SortedInputPtr sorted = std::move(sorter_);
     sorted->Prepare();
     const std::vector<KeyRange> ranges = SplitKeys({&sorted, 1}, context_->settings());
-    context_->executor().ForEach(
-        ranges.size(),
-        [&](Worker& worker, size_t range) {
-          WritePartitions(worker, *sorted->Open(ranges[range]));
-          return Demand::kMore;
-        },
-        OpenFiles(context_->settings()));
+    const auto write_range = [&](Worker& worker, size_t range) {
+      WritePartitions(worker, *sorted->Open(ranges[range]));
+      return Demand::kMore;
+    };
+    context_->executor().ForEach(ranges.size(), write_range, SortedWriters(context_->settings()));
     OutputFile(*folder_, std::string(kSuccessMarker)).Commit();
   }
 
@@ -152,7 +179,19 @@ class PartitionedSink final : public Sink {
   uint64_t rows_written() const override { return rows_written_; }
 
  private:
-  // The file of one partition, which one worker writes.
+  struct Local {
+    explicit Local(PartitionedSink& sink)
+        : keyed(sink.spec_, sink.names_, sink.key_columns_, sink.kept_columns_),
+          digits({.children = sink.schema_}),
+          router(*sink.numbers_) {}
+
+    KeyedRows keyed;
+    DigitCounts digits;
+    OpenPartitions::Router router;
+    BatchBuffer gathered;
+  };
+
+  // The file of one partition.
   class Part {
    public:
     Part(PartitionedSink& sink, std::string_view key) : sink_(sink), key_(key) {
@@ -165,7 +204,10 @@ class PartitionedSink final : public Sink {
     }
 
     std::string_view key() const { return key_; }
-    void Write(Worker& worker, const Batch& batch) { writer_->Write(worker, batch); }
+
+    void Write(Worker& worker, const Batch& keyed) {
+      writer_->Write(worker, {keyed.rows, keyed.columns.first(sink_.schema_.size())});
+    }
 
     void Commit() {
       sink_.rows_written_ += writer_->Finish(sink_.name());
@@ -198,13 +240,13 @@ class PartitionedSink final : public Sink {
   void DeclareDecimals() {
     Field row{.children = std::move(schema_)};
     DigitCounts all(row);
-    for (size_t i = 0; i < digits_->size(); ++i) all.Absorb((*digits_)[i]);
+    for (size_t i = 0; i < locals_->size(); ++i) all.Absorb((*locals_)[i].digits);
     all.Declare(row);
     schema_ = std::move(row.children);
   }
 
-  // The open files' buffers may take an eighth of the memory.
-  size_t OpenFiles(const Settings& settings) const {
+  // How many workers write sorted partitions at once. Their files' buffers may take an eighth of the memory.
+  size_t SortedWriters(const Settings& settings) const {
     size_t files = settings.threads;
     while (files > 1 && writers_.BufferBytes(settings, files) >
                             writers_.BufferBytes(settings, 1) + settings.memory_bytes / 8)
@@ -218,7 +260,6 @@ class PartitionedSink final : public Sink {
     for (Batch batch; (batch = cursor.Next().batch).rows > 0;) {
       worker.CheckCancelled();
       const std::span<const Value> keys = batch.column(schema_.size());
-      const Batch rows{batch.rows, batch.columns.first(schema_.size())};
       for (size_t first = 0; first < batch.rows;) {
         const std::string_view key = keys[first].bytes();
         if (part && part->key() != key) part->Commit();
@@ -226,7 +267,7 @@ class PartitionedSink final : public Sink {
         const auto end = std::ranges::partition_point(keys.subspan(first),
                                                       [&](Value each) { return each.bytes() == key; });
         const size_t count = static_cast<size_t>(end - keys.begin()) - first;
-        part->Write(worker, Slice(rows, first, count, columns));
+        part->Write(worker, Slice(batch, first, count, columns));
         first += count;
       }
     }
@@ -242,9 +283,10 @@ class PartitionedSink final : public Sink {
   Context* context_ = nullptr;
   std::vector<uint32_t> key_columns_;
   std::vector<uint32_t> kept_columns_;
-  Schema schema_;  // of the kept columns
-  std::optional<PerWorker<KeyedRows>> keyed_;
-  std::optional<PerWorker<DigitCounts>> digits_;
+  Schema schema_;                                  // of the kept columns
+  std::vector<std::unique_ptr<Part>> open_parts_;  // by their numbers
+  std::optional<OpenPartitions> numbers_;
+  std::optional<PerWorker<Local>> locals_;
   std::unique_ptr<ExternalSorter> sorter_;
   std::atomic<uint64_t> rows_written_ = 0;
 };

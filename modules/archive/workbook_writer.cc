@@ -208,10 +208,8 @@ class WorkbookWriter final : public SerialWriter {
   void WriteText(std::string_view text, lxw_format* format = nullptr) {
     if (text.empty()) return;
     if (FindInvalidUtf8(text) != kNowhere) throw BadText(text, "is not UTF-8");
-    // The library takes text that starts with <r> and ends with </r> for XML of its own, and writes it bare.
-    const bool like_xml = text.starts_with("<r>");
-    escaped_ = like_xml ? "_x003C_" : "";
-    AppendEscapedCellText(escaped_, text.substr(like_xml ? 1 : 0));
+    escaped_.clear();
+    AppendEscapedCellText(escaped_, text);
     if (escaped_.size() > kLongestCell && Utf16Length(escaped_) > kLongestCell)
       throw BadText(
           text, fmt::format("is longer than the {} characters that a cell holds", FormatCount(kLongestCell)));

@@ -229,3 +229,31 @@ def test_a_later_file_is_read_as_it_was_listed(tenon, change):
     else:
         assert job.returncode == 2
         assert "b.csv" in err
+
+
+def test_a_byte_order_mark_starts_delimited_text_alone(tenon):
+    tenon.write("a.csv", "id\né\n")
+    assert tenon("export", "a.csv", "--bom").out == "\ufeffid\né\n"
+    assert tenon("export", "a.csv", "--bom", "--no-output-header", "--format", "tsv").out == "\ufeffé\n"
+    assert tenon("export", "a.csv", "--bom", "--format", "jsonl").out == '{"id":"é"}\n'
+
+
+@pytest.mark.parametrize("name", ["a.orc", "a.avro", "a.ZIP", "a.ods", "a.sqlite.gz"])
+def test_a_name_of_a_format_that_cannot_be_written_is_refused(tenon, name):
+    tenon.write("a.csv", "id\n1\n")
+    assert tenon("export", "a.csv", "-o", name, status=2).err.startswith(f"{name}: error: tenon cannot write")
+    tenon("export", "a.csv", "-o", name, "--format", "csv")
+
+
+@pytest.mark.parametrize(("start", "words"), [("SQLite format 3\0\x10", "SQLite database"), ("Obj\1\4", "Avro file")])
+def test_a_format_that_cannot_be_read_is_named_under_any_name(tenon, start, words):
+    tenon.write("all/1.csv", "id\n1\n")
+    tenon.write("all/2.csv", start)
+    assert words in tenon("export", "all/2.csv", status=2).err
+    assert words in tenon("export", "all", status=2).err
+
+
+def test_the_first_file_that_is_not_empty_decides_the_format(tenon):
+    tenon.write("all/1", "")
+    tenon.write("all/2.jsonl", '{"id":1}\n')
+    assert tenon("export", "all").out == "id\n1\n"

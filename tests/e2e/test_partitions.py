@@ -49,7 +49,7 @@ def test_folders_become_columns(tenon):
 @pytest.mark.parametrize("strategy", ["merge", "hash", "skewed"])
 def test_a_folder_column_is_a_key_and_takes_a_type(tenon, strategy):
     tenon.write("years.csv", "year,era\n02023,old\n")
-    flags = ["--on", "year", "--left-hive", "--types", "year:int", "--using", strategy]
+    flags = ["--on", "year", "--hive", "--types", "year:int", "--using", strategy]
     assert tenon("join", "sales", "years.csv", *flags).lines == ["id,qty,year,city,era", "1,10,2023,New York/5%,old"]
 
 
@@ -61,8 +61,6 @@ def test_folders_that_do_not_fit(tenon):
     tenon.write("sales/year=2025/a.csv", "id,qty\n4,40\n")
     assert "--union-columns" in tenon("export", "sales", "--hive", status=2).err
     assert "4,40,2025," in tenon("export", "sales", "--hive", "--union-columns").lines
-    tenon.write("flat/a.csv", "id\n1\n")
-    assert "no folder of this input" in tenon("export", "flat", "--hive", status=2).err
 
 
 def test_a_column_that_the_files_hold_too_comes_once(tenon):
@@ -251,3 +249,12 @@ def test_a_script_stores_partitions(tenon):
         "a = LOAD 'a.csv' USING TenonFile(); STORE a INTO 'out' USING TenonFile('--partition-by zone --bom');",
     )
     assert (tenon.folder / "out/zone=n/part-00000.csv").read_bytes() == b"\xef\xbb\xbfid\n1\n"
+
+
+@pytest.mark.parametrize("output", ["out", "out.csv.zst"])
+def test_open_and_sorted_partitions_together_keep_every_row(tenon, output):
+    generator = random.Random(4)
+    rows = [f"{i},{int(generator.paretovariate(1))}" for i in range(300_000)]
+    tenon.write("a.csv", "id,k\n" + "\n".join(rows))
+    tenon("export", "a.csv", "--partition-by", "k", "-o", output, "--memory", "128M", "--threads", 4)
+    assert sorted(tenon("export", output, "--hive").lines[1:]) == sorted(rows)

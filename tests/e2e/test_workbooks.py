@@ -331,7 +331,7 @@ def test_text_comes_back_unchanged_and_is_never_a_formula(tenon):
     csv.writer(out).writerows([("id", "=v"), *enumerate(values)])
     tenon.write("a.csv", out.getvalue())
     tenon("export", "a.csv", "-o", "a.xlsx")
-    assert not re.search("<f>|<v>|<r>", sheet_xml(tenon, "a.xlsx"))
+    assert not re.search("<f>|<v>|<t>x</t>", sheet_xml(tenon, "a.xlsx"))
     assert table(tenon("export", "a.xlsx", "--sort-by", "id").out) == table(out.getvalue())
 
 

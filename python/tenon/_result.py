@@ -1,12 +1,13 @@
 """The lazy result of a job."""
 
+import ctypes
 import html
 import os
 import shlex
 import subprocess
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
 import pyarrow
 
@@ -57,7 +58,7 @@ class Result:
 
     def to_arrow(self) -> pyarrow.Table:
         # The table's buffers are the very pages that the program has written: no pipe copies them.
-        with open(os.memfd_create("tenon result"), "wb") as memory:
+        with _memory_file() as memory:
             self._counts = self._command.plus("--format=arrow").run(memory)
             return pyarrow.ipc.open_stream(pyarrow.memory_map(f"/proc/self/fd/{memory.fileno()}")).read_all()
 
@@ -146,6 +147,15 @@ def _reading(child: Child) -> Iterator[None]:
                 child.stdout.close()
                 child.finish()
         raise
+
+
+def _memory_file() -> IO[bytes]:
+    """It calls the C library itself, because conda's builds of Python have no os.memfd_create."""
+    close_on_exec = 1
+    descriptor = ctypes.CDLL(None, use_errno=True).memfd_create(b"tenon result", close_on_exec)
+    if descriptor < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return open(descriptor, "wb")
 
 
 def _html_row(tag: str, cells: Iterable[object]) -> str:

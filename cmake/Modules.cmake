@@ -15,24 +15,14 @@ add_custom_target(modules)
 
 function(tenon_module name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS modules/${name}/*.cc)
-  if(NOT sources)
-    return()
-  endif()
   add_library(module_${name} MODULE ${sources})
   target_include_directories(module_${name} PRIVATE ${PROJECT_SOURCE_DIR})
   target_compile_options(module_${name} PRIVATE -fno-semantic-interposition)
   target_link_libraries(module_${name} PRIVATE fmt::fmt Boost::headers ${ARGN})
   set_target_properties(module_${name} PROPERTIES
     PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${TENON_PRIVATE_FOLDER} VISIBILITY_INLINES_HIDDEN ON
-    BUILD_WITH_INSTALL_RPATH ON UNITY_BUILD_BATCH_SIZE 0)
+    BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN/arrow UNITY_BUILD_BATCH_SIZE 0)
   add_dependencies(modules module_${name})
-endfunction()
-
-function(tenon_arrow_module name)
-  tenon_module(${name} arrow_headers ${ARGN})
-  if(TARGET module_${name})
-    set_target_properties(module_${name} PROPERTIES INSTALL_RPATH $ORIGIN/arrow)
-  endif()
 endfunction()
 
 # Lets a program load modules, which call back into its copy of storage/.
@@ -70,10 +60,15 @@ target_include_directories(arrow_headers SYSTEM INTERFACE ${PROJECT_BINARY_DIR}/
 
 set(arrow ${TENON_ARROW_PREFIX}/lib/libarrow.so)
 set(parquet ${TENON_ARROW_PREFIX}/lib/libparquet.so)
-tenon_arrow_module(columnar ${parquet} ${arrow} simdjson::simdjson)
+tenon_module(columnar arrow_headers ${parquet} ${arrow} simdjson::simdjson)
 set(clients curl aws-cpp-sdk-s3 aws-cpp-sdk-core aws-crt-cpp)  # Arrow needs them too, so its bundle has them.
 list(TRANSFORM clients REPLACE ".+" "${TENON_ARROW_PREFIX}/lib/lib\\0.so")
-tenon_arrow_module(remote ${arrow} ${clients} nlohmann_json::nlohmann_json)
+tenon_module(remote arrow_headers ${arrow} ${clients} nlohmann_json::nlohmann_json)
+
+# libxlsxwriter needs libcrypto, and a process can have only one. Arrow cannot run on Debian's, which is older, so this
+# module takes Arrow's too, whichever of them is loaded first.
+target_link_libraries(module_archive PRIVATE
+                      -Wl,--push-state,--no-as-needed ${TENON_ARROW_PREFIX}/lib/libcrypto.so.3 -Wl,--pop-state)
 
 add_custom_command(OUTPUT arrow-bundled.stamp
   COMMAND ${CMAKE_COMMAND} -DARROW_LIBRARY=${parquet} -DINTO=${TENON_PRIVATE_FOLDER}

@@ -32,7 +32,9 @@ CONFINED = {
     "parquet/": ["modules/columnar/*"],
     "aws/": ["modules/remote/*"],
     "curl/": ["modules/remote/*"],
-    "archive.h": ["modules/archive/*"],
+    "expat.h": ["modules/archive/*"],
+    "xlsxwriter": ["modules/archive/*"],
+    "archive": ["modules/archive/*"],
     "modules/": ["modules/*", "tests/*"],
     "CLI/": ["cli/flags/command_line.cc"],
 }

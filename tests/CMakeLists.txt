@@ -33,18 +33,24 @@ foreach(source ${fuzz_sources})
     add_executable(fuzz_${name} ${source} $<TARGET_OBJECTS:replay_main>)
     add_test(NAME fuzz/${name} COMMAND fuzz_${name} ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/${name})
   endif()
-  target_link_libraries(fuzz_${name} PRIVATE test_support tenon_planner)
+  target_link_libraries(fuzz_${name} PRIVATE test_support tenon_planner ZLIB::ZLIB)
   tenon_loads_modules(fuzz_${name})
 endforeach()
 
 # End-to-end tests run the real program, which they find in $TENON.
+# Those of remote files run beside a server, with no network but loopback.
+if(TARGET module_remote)
+  set(server_of_e2e/remote_s3 ${CMAKE_CURRENT_SOURCE_DIR}/servers/s3)
+  set(server_of_e2e/remote_hdfs ${CMAKE_CURRENT_SOURCE_DIR}/servers/hdfs)
+  set(server_of_e2e/remote_http ${CMAKE_CURRENT_SOURCE_DIR}/servers/loopback)
+endif()
 find_program(PYTEST pytest-3 REQUIRED)
 file(GLOB end_to_end CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} e2e/test_*.py)
 foreach(script ${end_to_end})
   string(REGEX REPLACE "test_|\\.py$" "" name ${script})
-  add_test(NAME ${name} COMMAND ${PYTEST} -q -p no:cacheprovider ${script}
+  add_test(NAME ${name} COMMAND ${server_of_${name}} ${PYTEST} -q -p no:cacheprovider ${script}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_property(TEST ${name} PROPERTY ENVIRONMENT TENON=$<TARGET_FILE:tenon> TENON_SANITIZE=${TENON_SANITIZE}
                LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.txt:print_suppressions=0)
 endforeach()
-set_tests_properties(e2e/store_faults PROPERTIES COST 100)  # the longest starts first
+set_tests_properties(e2e/store_faults e2e/spark e2e/remote_s3 e2e/remote_hdfs PROPERTIES COST 100)  # the longest start first

@@ -108,7 +108,10 @@ Field FieldOfType(const std::string& name, const arrow::DataType& type, size_t d
     case Id::DICTIONARY: {
       const auto& dictionary = static_cast<const arrow::DictionaryType&>(type);
       Field values = FieldOfType(name, *dictionary.value_type(), depth + 1);
-      values.exact.dictionary_bits = static_cast<uint8_t>(dictionary.index_type()->bit_width());
+      // The indexes are written back with a sign, which may take a wider type.
+      const int bits = dictionary.index_type()->bit_width();
+      values.exact.dictionary_bits = static_cast<uint8_t>(
+          arrow::is_signed_integer(*dictionary.index_type()) ? bits : std::max(bits, 32));
       return values;
     }
     case Id::RUN_END_ENCODED:
@@ -154,7 +157,7 @@ class ArrowTypes {
     const ExactType& exact = field.exact;
     ArrowType type = IsNested(field.type) ? NestedOf(field) : ScalarOf(field);
     if (dictionaries_ && exact.dictionary_bits > 0)
-      type = arrow::dictionary(ArrowIntegerOf(std::max<int32_t>(exact.dictionary_bits, 32), true), type);
+      type = arrow::dictionary(ArrowIntegerOf(exact.dictionary_bits, true), type);
     std::shared_ptr<arrow::KeyValueMetadata> extension;
     if (exact.kind == Kind::kUuid || exact.kind == Kind::kJson) {
       extension = arrow::key_value_metadata({"ARROW:extension:name", "ARROW:extension:metadata"},

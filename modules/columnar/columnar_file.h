@@ -30,6 +30,7 @@ struct Selection {
   uint64_t end = UINT64_MAX;
 
   size_t buffer_bytes = 0;  // Decoding a group should hold about this much at most, if the format allows.
+  size_t block_bytes = 0;   // as in ScanResources
   bool sample = false;      // Only a group's first rows will be decoded.
 };
 
@@ -56,8 +57,9 @@ class RowGroup {
 // What planning needs to know of a file.
 struct FileFacts {
   std::optional<Estimate> estimate;
-  size_t footer_bytes = 0;  // the memory that the open file holds
-  size_t group_bytes = 0;   // the most that decoding all columns of a group can use
+  size_t footer_bytes = 0;       // the memory that the open file holds
+  size_t group_bytes = 0;        // the most that decoding all columns of a group can use
+  size_t least_group_bytes = 0;  // what that needs in any case
 };
 
 // One open file. Its calls never overlap, but groups are decoded while it gives further ones.

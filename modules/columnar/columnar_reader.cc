@@ -180,6 +180,7 @@ class ColumnarReader final : public FormatReader {
       if (divisible)
         std::tie(selection.begin, selection.end) = std::pair(share_.Begin(index), share_.End(index));
       selection.buffer_bytes = reader_.GroupBytes(plan_.resources.workers) / plan_.resources.workers;
+      selection.block_bytes = plan_.resources.block_bytes;
       selection.sample = sample_;
       next_group_ = 0;
     }
@@ -211,11 +212,17 @@ class ColumnarReader final : public FormatReader {
                          facts_.estimate->bytes + file.estimate->bytes};
     facts_.footer_bytes = std::max(facts_.footer_bytes, file.footer_bytes);
     facts_.group_bytes = std::max(facts_.group_bytes, file.group_bytes);
+    facts_.least_group_bytes = std::max(facts_.least_group_bytes, file.least_group_bytes);
   }
 
-  // The memory for the groups that are being decoded. The columns that a scan will want are not known yet.
+  // The memory for the groups that are being decoded. The columns that a scan will want are not known yet, so
+  // it never asks for so much that the job would be refused.
   size_t GroupBytes(size_t workers) const {
-    return std::min(workers * facts_.group_bytes, request_.memory_bytes / 8);
+    constexpr size_t kLeftToOthersBytes = 20 * kMiB;
+    const size_t eighth = request_.memory_bytes / 8;
+    return std::max(
+        std::min(workers * facts_.group_bytes, eighth),
+        std::min(facts_.least_group_bytes, 3 * eighth - std::min(3 * eighth, kLeftToOthersBytes)));
   }
 
   const ColumnarFormat& format_;

@@ -177,7 +177,9 @@ class IpcFile final : public ColumnarFile {
   FileFacts Facts() override {
     const auto rows = static_cast<uint64_t>(Checked(whole_->CountRows()));
     const uint64_t bytes = std::max(file_->size(), rows * UsualTextBytes(schema_));
-    return {.estimate = Estimate{rows, bytes}, .group_bytes = 2 * bytes / std::max<size_t>(groups(), 1)};
+    const size_t batch_bytes = bytes / std::max<size_t>(groups(), 1);
+    return {
+        .estimate = Estimate{rows, bytes}, .group_bytes = 2 * batch_bytes, .least_group_bytes = batch_bytes};
   }
 
   // The footer's offsets are not at hand, so the batches count as being of one size.

@@ -18,6 +18,10 @@ namespace tenon::columnar {
 namespace {
 
 constexpr size_t kBlockAlignment = 64;
+constexpr size_t kLeastSpareBytes = 32 * kKiB;  // The allocator itself reuses smaller blocks well.
+
+// A refusal unwinds through the libraries, whose tables for that are not resident yet.
+constexpr size_t kUnwindingBytes = 3 * kMiB;
 
 // Sizes are rounded up by at most an eighth, so that blocks of about the same size can stand for each other.
 size_t BlockBytes(int64_t size) {
@@ -162,7 +166,7 @@ arrow::Status Pool::Allocate(int64_t size, int64_t /*alignment*/, uint8_t** out)
       std::free(largest.mapped());
     }
   }
-  CountAllocation(bytes);
+  bytes < kLeastSpareBytes ? CountAllocation(bytes) : RequireMemory(bytes + kUnwindingBytes);
   *out = static_cast<uint8_t*>(std::aligned_alloc(kBlockAlignment, bytes));
   if (*out == nullptr) throw std::bad_alloc();
   return arrow::Status::OK();
@@ -178,7 +182,6 @@ arrow::Status Pool::Reallocate(int64_t old_size, int64_t new_size, int64_t align
 }
 
 void Pool::Free(uint8_t* block, int64_t size, int64_t /*alignment*/) {
-  constexpr size_t kLeastSpareBytes = 32 * kKiB;
   constexpr size_t kMostSpareBytes = 16 * kMiB;
   const size_t bytes = BlockBytes(size);
   const RefusalPause pause;  // Destructors call this.

@@ -26,7 +26,8 @@ class OrcFile final : public ColumnarFile {
   FileFacts Facts() override {
     const auto rows = static_cast<uint64_t>(whole_->NumberOfRows());
     return {.estimate = Estimate{rows, std::max(2 * file_->size(), rows * UsualTextBytes(schema_))},
-            .group_bytes = schema_.size() * kColumnBytes};
+            .group_bytes = schema_.size() * kColumnBytes,
+            .least_group_bytes = schema_.size() * kColumnBytes / 2};
   }
 
   std::unique_ptr<RowGroup> NextGroup(const Selection& selection, size_t& next) override {

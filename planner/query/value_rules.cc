@@ -67,8 +67,8 @@ constexpr auto kSynonyms =
 ExprPtr FirstNotEmpty(const Exprs& arguments) {
   Exprs values = OfOneType(arguments);
   for (ExprPtr& value : values) value = NullIfEmpty(value);
-  const Type type = values[0]->type();
-  return Coalesce(std::move(values), type);
+  const Field common = Renamed(values[0], "")->field();
+  return Coalesce(std::move(values), common.type)->WithField(common);
 }
 
 ExprPtr NullIfEqual(const Exprs& arguments) {
@@ -184,6 +184,8 @@ ExprPtr CalculateAny(Arithmetic operation, const ExprPtr& left, const ExprPtr& r
 }
 
 ExprPtr CompareAny(Comparison comparison, const ExprPtr& left, const ExprPtr& right) {
+  if (IsNested(left->type()) && IsText(right)) return CompareAny(comparison, AsText(left), right);
+  if (IsText(left) && IsNested(right->type())) return CompareAny(comparison, left, AsText(right));
   const bool equality = comparison == Comparison::kEqual || comparison == Comparison::kNotEqual;
   if (equality && (ConstantText(left) == "" || ConstantText(right) == "")) {
     const ExprPtr empty = IsNull(NullIfEmpty(ConstantText(left) == "" ? right : left));

@@ -27,7 +27,11 @@ void ShareExactType(Field& field, const Field& other) {
   const bool same_shape = field.type == other.type && field.children.size() == other.children.size();
   for (size_t i = 0; i < field.children.size(); ++i)
     ShareExactType(field.children[i], same_shape ? other.children[i] : Field());
-  if (same_shape && exact == other.exact) return;
+  if (same_shape && exact == other.exact) {
+    // Together they may have more distinct values than narrow indexes can count.
+    if (exact.dictionary_bits > 0) exact.dictionary_bits = std::max<uint8_t>(exact.dictionary_bits, 32);
+    return;
+  }
 
   const bool same_kind = same_shape && exact.kind == other.exact.kind;
   if (same_kind && std::tie(exact.size, exact.scale, exact.detail) ==

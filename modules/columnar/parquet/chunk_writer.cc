@@ -5,7 +5,7 @@
 namespace tenon::columnar {
 
 ChunkWriter::ChunkWriter(const parquet::ColumnDescriptor& leaf, const Field& field, PageWriter& pages)
-    : leaf_(leaf), page_writer_(pages), values_(ValueEncoder::For(leaf, field)) {}
+    : leaf_(leaf), page_writer_(pages), values_(ValueEncoder::For(leaf, field, pages.scratch())) {}
 
 void ChunkWriter::Add(std::span<const Value> cells, std::span<const uint16_t> definitions,
                       std::span<const uint16_t> repetitions) {

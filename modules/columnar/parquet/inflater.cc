@@ -66,8 +66,7 @@ class SnappyInflater final : public Inflater {
       const size_t count = tag >> 2;
       const size_t extra = kind == 0 ? std::max<size_t>(count, 59) - 59 : kind == 3 ? 4 : kind;
       if (input.size() <= extra) break;
-      const size_t number =
-          extra == 0 ? count : LoadFewBytes(input.data() + 1, extra) & ((uint64_t{1} << 8 * extra) - 1);
+      const size_t number = extra == 0 ? count : LoadFewBytes(input.data() + 1, extra);
       input.remove_prefix(1 + extra);
       if (kind == 0) {
         literal_bytes_ = number + 1;

@@ -14,6 +14,7 @@ namespace {
 using parquet::Encoding;
 
 constexpr size_t kLengthBytes = sizeof(uint32_t);
+constexpr const char* kNotInDictionary = "a value is not in its dictionary";
 
 bool IsDictionaryEncoding(Encoding::type encoding) {
   return encoding == Encoding::PLAIN_DICTIONARY || encoding == Encoding::RLE_DICTIONARY;
@@ -47,29 +48,53 @@ size_t LeafReader::Available() {
   return entries_left_;
 }
 
+bool LeafReader::Streams(const PageHeader& header) const {
+  return header.raw_bytes > options_.page_bytes && pages_.CanStream() &&
+         leaf_.physical_type() != parquet::Type::BOOLEAN;
+}
+
 void LeafReader::ReadDictionary(const PageHeader& header) {
-  constexpr size_t kEntriesAtOnce = 1024;
-  Require(!dictionary_, "a column has two dictionaries");
+  Require(!dictionary_entries_, "a column has two dictionaries");
   Require(header.encoding == Encoding::PLAIN || header.encoding == Encoding::PLAIN_DICTIONARY,
           "a dictionary has an unknown encoding");
   Require(header.entries <= uint64_t{8} * header.raw_bytes, "a dictionary is too short for its values");
   header.raw_bytes > options_.page_bytes&& pages_.CanStream() ? pages_.OpenStream() : pages_.OpenWhole();
-  entries_ = header.entries;
+  dictionary_entries_ = entries_ = header.entries;
+  const bool truths = leaf_.physical_type() == parquet::Type::BOOLEAN;
+  entries_ <= options_.most_cells || truths ? ReadSmallDictionary() : ReadLargeDictionary(header.raw_bytes);
+}
+
+void LeafReader::ReadSmallDictionary() {
+  constexpr size_t kEntriesAtOnce = 256;
   encoding_ = Encoding::PLAIN;
   uses_dictionary_ = false;
   OpenValues();
-  std::vector<Value>& dictionary = dictionary_.emplace();
   Arena scratch;
-  for (size_t done = 0; done < entries_; done = dictionary.size()) {
-    dictionary.resize(std::min(done + kEntriesAtOnce, entries_));
-    const std::span<Value> cells = std::span(dictionary).subspan(done);
+  for (size_t done = 0; done < entries_; done = small_dictionary_.size()) {
+    small_dictionary_.resize(std::min(done + kEntriesAtOnce, entries_));
+    const std::span<Value> cells = std::span(small_dictionary_).subspan(done);
     scratch.Reset();
     ReadValues(cells, scratch);
     if (options_.printed_in) {
-      RunBuilder::PrintInPlace(cells, *options_.printed_in, dictionary_bytes_);
+      RunBuilder::PrintInPlace(cells, *options_.printed_in, small_dictionary_bytes_);
     } else {
-      for (Value& cell : cells) cell = Retain(cell, dictionary_bytes_);
+      for (Value& cell : cells) cell = Retain(cell, small_dictionary_bytes_);
     }
+  }
+}
+
+void LeafReader::ReadLargeDictionary(size_t bytes) {
+  const size_t width = WidthOf(leaf_);
+  Require(entries_ * (width > 0 ? width : kLengthBytes) <= bytes, "a dictionary is too short for its values");
+  large_dictionary_ = pages_.TakeDictionary();
+  if (width > 0) return;
+  WireReader values({large_dictionary_->data_as<char>(), bytes});
+  const bool checks = field_.type == Type::kText && FindInvalidUtf8(values.rest()) != std::string_view::npos;
+  starts_.resize(entries_ + 1);
+  for (uint32_t& end : std::span(starts_).subspan(1)) {
+    const std::string_view value = values.Bytes(Load<uint32_t>(values.Bytes(kLengthBytes).data()));
+    if (checks) RequireUtf8(field_, value);
+    end = static_cast<uint32_t>(bytes - values.rest().size());
   }
 }
 
@@ -80,9 +105,7 @@ void LeafReader::OpenDataPage(const PageHeader& header) {
   encoding_ = header.encoding;
   uses_dictionary_ = IsDictionaryEncoding(encoding_);
   values_open_ = false;
-  const bool streams = header.raw_bytes > options_.page_bytes && encoding_ == Encoding::PLAIN &&
-                       pages_.CanStream() && leaf_.physical_type() != parquet::Type::BOOLEAN;
-  streams ? pages_.OpenStream() : pages_.OpenWhole();
+  encoding_ == Encoding::PLAIN&& Streams(header) ? pages_.OpenStream() : pages_.OpenWhole();
   if (entries_ == 0) return;
   if (header.type == PageHeader::Type::kData) {
     OpenLevels(repetition_decoder_, header.repetition_encoding, leaf_.max_repetition_level(),
@@ -123,7 +146,7 @@ void LeafReader::OpenValues() {
   parquet::Decoder* decoder = nullptr;
   value_decoder_ = nullptr;
   if (uses_dictionary_) {
-    Require(dictionary_.has_value(), "a column lacks its dictionary");
+    Require(dictionary_entries_.has_value(), "a column lacks its dictionary");
     if (!index_decoder_) index_decoder_ = parquet::MakeDictDecoder<parquet::Int32Type>(nullptr, &pool_);
     decoder = index_decoder_.get();
   } else if (encoding_ != Encoding::PLAIN || leaf_.physical_type() == parquet::Type::BOOLEAN) {
@@ -160,30 +183,47 @@ void LeafReader::Read(std::span<Value> cells, Arena& arena) {
 }
 
 void LeafReader::ReadValues(std::span<Value> cells, Arena& arena) {
-  if (uses_dictionary_) return ReadIndexes(cells);
-  value_decoder_ ? ReadEncoded(cells, arena) : ReadPlain(cells, arena, pages_.streamed());
+  if (uses_dictionary_) return ReadIndexes(cells, arena);
+  value_decoder_ ? ReadEncoded(cells, arena) : ReadPlain(cells, arena);
   CheckText(cells);
 }
 
-void LeafReader::ReadIndexes(std::span<Value> cells) {
-  auto* const indexes = reinterpret_cast<int32_t*>(scratch_.Ensure(cells.size() * sizeof(int32_t)));
+void LeafReader::ReadIndexes(std::span<Value> cells, Arena& arena) {
+  char* const room = scratch_.Ensure(cells.size() * sizeof(int32_t));
   const auto count = static_cast<int>(cells.size());
-  Require(index_decoder_->DecodeIndices(count, indexes) == count, "a page has too few values");
-  const std::span<const Value> dictionary = *dictionary_;
+  Require(index_decoder_->DecodeIndices(count, reinterpret_cast<int32_t*>(room)) == count,
+          "a page has too few values");
+  const std::span indexes(reinterpret_cast<const uint32_t*>(room), cells.size());
+  const std::span<const Value> dictionary = small_dictionary_;
+  if (dictionary.empty()) return LookUpInLargeDictionary(indexes, cells, arena);
   for (size_t i = 0; i < cells.size(); ++i) {
-    const auto index = static_cast<uint32_t>(indexes[i]);
-    Require(index < dictionary.size(), "a value is not in its dictionary");
-    cells[i] = dictionary[index];
+    Require(indexes[i] < dictionary.size(), kNotInDictionary);
+    cells[i] = dictionary[indexes[i]];
   }
 }
 
-void LeafReader::ReadPlain(std::span<Value> cells, Arena& arena, bool copies) {
+void LeafReader::LookUpInLargeDictionary(std::span<const uint32_t> indexes, std::span<Value> cells,
+                                         Arena& arena) const {
+  Require(std::ranges::max(indexes) < dictionary_entries_, kNotInDictionary);
+  const char* const plain = large_dictionary_->data_as<char>();
+  if (const size_t width = WidthOf(leaf_); width > 0) {
+    char* const values = arena.Allocate(width * cells.size());
+    for (char* to = values; const uint32_t index : indexes)
+      to = CopyWide<16>(to, {plain + index * width, width});
+    return CellsOfPlain(leaf_, field_, values, cells, arena);
+  }
+  for (size_t i = 0; i < cells.size(); ++i)
+    cells[i] = CellOfBytes(
+        field_, {plain + starts_[indexes[i]] + kLengthBytes, plain + starts_[indexes[i] + 1]}, arena);
+}
+
+void LeafReader::ReadPlain(std::span<Value> cells, Arena& arena) {
   if (const size_t width = WidthOf(leaf_); width > 0)
     return CellsOfPlain(leaf_, field_, pages_.Take(width * cells.size()).data(), cells, arena);
   const bool text = field_.type == Type::kText;
   for (Value& cell : cells) {
     std::string_view bytes = pages_.Take(Load<uint32_t>(pages_.Take(kLengthBytes).data()));
-    if (copies) bytes = arena.Copy(bytes);
+    if (pages_.streamed()) bytes = arena.Copy(bytes);
     cell = text ? Value::Text(bytes) : CellOfBytes(field_, bytes, arena);
   }
 }

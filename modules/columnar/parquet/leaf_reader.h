@@ -15,14 +15,16 @@
 
 namespace tenon::columnar {
 
-// Decodes the entries of one leaf of one row group. A dictionary is turned into cells once, and the entries
-// that refer to it cost only a look-up.
+// Decodes the entries of one leaf of one row group. A small dictionary is turned into cells once, and the
+// entries that refer to it cost only a look-up. A large one is kept as it is, which takes a third of the
+// memory.
 class LeafReader {
  public:
   struct Options {
     size_t page_bytes = 0;  // A larger page is streamed, if its encoding and its compression allow.
+    size_t most_cells = 0;  // A dictionary of more entries is large.
 
-    // If it is set, the cells are only for pass-through text, and the dictionary is printed in advance.
+    // If it is set, the cells are only for pass-through text, and a small dictionary is printed in advance.
     std::optional<Dialect> printed_in = {};
   };
 
@@ -40,17 +42,21 @@ class LeafReader {
   // These describe the latest Read. A leaf whose greatest level of one kind is 0 has none of that kind.
   std::span<const int16_t> definitions() const { return definitions_; }
   std::span<const int16_t> repetitions() const { return repetitions_; }
-  bool printed() const { return uses_dictionary_ && options_.printed_in; }
+  bool printed() const { return uses_dictionary_ && !small_dictionary_.empty() && options_.printed_in; }
 
  private:
+  bool Streams(const PageHeader& header) const;
   void ReadDictionary(const PageHeader& header);
+  void ReadSmallDictionary();
+  void ReadLargeDictionary(size_t bytes);
   void OpenDataPage(const PageHeader& header);
   void OpenLevels(parquet::LevelDecoder& decoder, parquet::Encoding::type encoding, int16_t greatest,
                   std::string& copy);
   void OpenValues();
   void ReadValues(std::span<Value> cells, Arena& arena);
-  void ReadIndexes(std::span<Value> cells);
-  void ReadPlain(std::span<Value> cells, Arena& arena, bool copies);
+  void ReadIndexes(std::span<Value> cells, Arena& arena);
+  void LookUpInLargeDictionary(std::span<const uint32_t> indexes, std::span<Value> cells, Arena& arena) const;
+  void ReadPlain(std::span<Value> cells, Arena& arena);
   void ReadEncoded(std::span<Value> cells, Arena& arena);
   void CheckText(std::span<const Value> cells) const;
 
@@ -64,8 +70,11 @@ class LeafReader {
   PageReader pages_;
   int64_t chunk_entries_left_;
 
-  std::optional<std::vector<Value>> dictionary_;
-  Arena dictionary_bytes_;
+  std::optional<size_t> dictionary_entries_;
+  std::vector<Value> small_dictionary_;
+  Arena small_dictionary_bytes_;
+  std::unique_ptr<arrow::Buffer> large_dictionary_;  // in the plain encoding
+  std::vector<uint32_t> starts_;                     // of each byte array in it, and one past the last
 
   // These describe the page.
   size_t entries_ = 0;

@@ -8,7 +8,8 @@
 namespace tenon::columnar {
 
 std::span<char> PageReader::Room::AtLeast(size_t size) {
-  if (size > static_cast<size_t>(buffer_->size())) Check(buffer_->Resize(static_cast<int64_t>(size)));
+  const auto with_slack = static_cast<int64_t>(size + kCopySlack);
+  if (with_slack > buffer_->size()) Check(buffer_->Resize(with_slack));
   return {data(), size};
 }
 
@@ -16,6 +17,7 @@ PageReader::PageReader(const RandomAccessFile& file, const ChunkPlace& chunk, si
     : file_(file),
       chunk_(chunk),
       read_bytes_(read_bytes),
+      pool_(pool),
       codec_(parquet::GetCodec(chunk.compression)),
       input_room_(pool),
       input_end_(chunk.range.offset),
@@ -106,9 +108,23 @@ void PageReader::FinishPage() {
   CheckChecksum();
 }
 
+std::unique_ptr<arrow::Buffer> PageReader::TakeDictionary() {
+  constexpr size_t kStepBytes = 64 * kKiB;
+  const size_t size = header_.raw_bytes;
+  std::unique_ptr<arrow::Buffer> bytes = Checked(arrow::AllocateBuffer(static_cast<int64_t>(size), &pool_));
+  for (size_t done = 0; done < size; done += kStepBytes)
+    Take(std::min(kStepBytes, size - done)).copy(bytes->mutable_data_as<char>() + done, kStepBytes);
+  FinishPage();
+  output_room_.Shrink(0);
+  std::memmove(input_room_.data(), input_.data(), input_.size());
+  input_room_.Shrink(input_.size());
+  input_ = {input_room_.data(), input_.size()};
+  return bytes;
+}
+
 // What is ready moves to the front, with the history that the inflater needs, and more is added after it.
 void PageReader::Refill(size_t size) {
-  constexpr size_t kPieceBytes = 128 * kKiB;
+  constexpr size_t kPieceBytes = 64 * kKiB;
   Require(streamed() && size - ready_.size() <= raw_left_, "a page ends before its values do");
   const auto end = static_cast<size_t>(ready_.end() - output_room_.data());
   const size_t kept = std::min(end, std::max(ready_.size(), Inflater::kHistoryBytes));

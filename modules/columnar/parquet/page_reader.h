@@ -37,6 +37,10 @@ class PageReader {
   // Checks what has not been taken of a streamed page.
   void FinishPage();
 
+  // Gives all the bytes of a dictionary's page, and frees the room that reading it took: the pages that refer
+  // to a dictionary are far smaller.
+  std::unique_ptr<arrow::Buffer> TakeDictionary();
+
   // The levels of a kDataV2 page, until the next page.
   std::string_view levels() const { return levels_; }
 
@@ -54,11 +58,12 @@ class PageReader {
   bool streamed() const { return inflater_ != nullptr; }
 
  private:
-  // Bytes from the pool, which keep their contents when they grow.
+  // Bytes from the pool, which keep their contents when they grow, and kCopySlack more for an inflater.
   class Room {
    public:
     explicit Room(Pool& pool) : buffer_(Checked(arrow::AllocateResizableBuffer(0, &pool))) {}
     std::span<char> AtLeast(size_t size);
+    void Shrink(size_t size) { Check(buffer_->Resize(static_cast<int64_t>(size), /*shrink_to_fit=*/true)); }
     char* data() const { return buffer_->mutable_data_as<char>(); }
 
    private:
@@ -75,6 +80,7 @@ class PageReader {
   const RandomAccessFile& file_;
   ChunkPlace chunk_;
   size_t read_bytes_;
+  Pool& pool_;
   std::unique_ptr<arrow::util::Codec> codec_;  // null if the chunk is not compressed
 
   Room input_room_;

@@ -28,6 +28,9 @@ class PageWriter {
   // Where a page's bytes are put together. The next two calls take them from here, and leave it empty.
   TextBuffer& body() { return body_; }
 
+  // Room that the columns use in turn, while they convert their values.
+  Arena& scratch() { return scratch_; }
+
   EncodedPage DataPage(size_t entries, parquet::Encoding::type encoding);
   EncodedPage DictionaryPage(size_t entries);
 
@@ -41,6 +44,7 @@ class PageWriter {
   std::unique_ptr<parquet::PageWriter> writer_;
   std::shared_ptr<arrow::ResizableBuffer> compressed_;
   TextBuffer body_;
+  Arena scratch_;
 };
 
 // Appends `numbers` at `width` bits each, with no header.

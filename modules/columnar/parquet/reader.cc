@@ -16,19 +16,23 @@
 namespace tenon::columnar {
 namespace {
 
-// A page up to this size is always held whole, and a larger one if there is room.
-constexpr size_t kSmallPageBytes = 128 * kKiB;
-constexpr size_t kLargePageBytes = kMiB + kMiB / 4;
+// A page up to the first size is always held whole, and one up to the second if there is room.
+constexpr size_t kSmallPageBytes = 80 * kKiB;
+constexpr size_t kLargePageBytes = 16 * kSmallPageBytes;
 
-// About what a LeafReader holds: a page as it is stored and decompressed, and a dictionary with its cells.
+LeafReader::Options OptionsFor(size_t page_bytes) { return {page_bytes, page_bytes / 2 / sizeof(Value)}; }
+
+// About what a LeafReader holds: a page as it is stored and decompressed, and the dictionary.
 size_t ReaderBytes(const parquet::ColumnChunkMetaData& chunk, size_t page_bytes) {
-  constexpr size_t kStreamBytes = 256 * kKiB;
+  constexpr size_t kFixedBytes = 16 * kKiB;
   const auto raw = static_cast<size_t>(chunk.total_uncompressed_size());
-  const auto stored = static_cast<size_t>(chunk.total_compressed_size());
-  const int64_t dictionary =
+  const auto stored = std::max<size_t>(static_cast<size_t>(chunk.total_compressed_size()), 1);
+  const int64_t before_data =
       chunk.has_dictionary_page() ? chunk.data_page_offset() - chunk.dictionary_page_offset() : 0;
-  const size_t dictionary_bytes = std::min(raw, 3 * static_cast<size_t>(std::max<int64_t>(dictionary, 0)));
-  return std::min(raw + stored, 2 * page_bytes + kStreamBytes) + 2 * dictionary_bytes + 16 * kKiB;
+  const size_t dictionary =
+      std::min(raw, static_cast<size_t>(std::max<int64_t>(before_data, 0)) * (raw / stored + 1));
+  return kFixedBytes + std::min(raw + stored, 2 * page_bytes) + dictionary +
+         std::min(2 * dictionary, page_bytes / 2);
 }
 
 std::shared_ptr<parquet::FileMetaData> ReadFooter(const std::shared_ptr<const RandomAccessFile>& file,
@@ -73,11 +77,14 @@ class ParquetFile final : public ColumnarFile {
       const auto group = GroupAt(index);
       estimate.rows += static_cast<uint64_t>(group->num_rows());
       size_t bytes = 0;
+      size_t least_bytes = 0;
       for (int leaf = 0; leaf < group->num_columns(); ++leaf) {
         const auto chunk = group->ColumnChunk(leaf);
         estimate.bytes += TextBytesOf(*chunk, *leaves_[static_cast<size_t>(leaf)]);
         bytes += ReaderBytes(*chunk, kLargePageBytes);
+        least_bytes += ReaderBytes(*chunk, kSmallPageBytes);
       }
+      facts.least_group_bytes = std::max(facts.least_group_bytes, least_bytes);
       facts.group_bytes = std::max(facts.group_bytes, bytes);
     }
     return facts;
@@ -115,7 +122,7 @@ class ParquetFile final : public ColumnarFile {
         for (const auto& chunk : chunks) bytes += ReaderBytes(*chunk, page_bytes);
         return bytes;
       };
-      page_bytes_ = selection.sample ? kSmallPageBytes : kLargePageBytes;
+      page_bytes_ = std::min(selection.sample ? kSmallPageBytes : kLargePageBytes, 4 * selection.block_bytes);
       while (page_bytes_ > kSmallPageBytes && bytes_with(page_bytes_) > selection.buffer_bytes)
         page_bytes_ /= 2;
       memory_bytes = bytes_with(page_bytes_);
@@ -161,8 +168,8 @@ class ParquetFile final : public ColumnarFile {
         const Field& field = file_.columns_.fields[column];
         const Levels& levels = file_.columns_.levels[column];
         const size_t first = leaves_.size();
-        const LeafReader::Options options{page_bytes_,
-                                          only_printed ? std::optional(selection_.dialect) : std::nullopt};
+        LeafReader::Options options = OptionsFor(page_bytes_);
+        if (only_printed) options.printed_in = selection_.dialect;
         for (int leaf = levels.first_leaf; leaf < levels.end_leaf; ++leaf)
           leaves_.push_back(file_.OpenLeaf(leaf, chunks_[leaves_.size()], options));
         if (IsNested(field.type)) {
@@ -239,7 +246,7 @@ class ParquetFile final : public ColumnarFile {
   bool StartsWithMicros(int leaf) const {
     constexpr size_t kTriedValues = 4096;
     if (groups() == 0 || GroupAt(0)->num_rows() == 0) return true;
-    const auto reader = OpenLeaf(leaf, PlaceOf(*GroupAt(0)->ColumnChunk(leaf)), {kSmallPageBytes});
+    const auto reader = OpenLeaf(leaf, PlaceOf(*GroupAt(0)->ColumnChunk(leaf)), OptionsFor(kSmallPageBytes));
     try {
       std::vector<Value> cells(std::min(reader->Available(), kTriedValues));
       Arena arena;

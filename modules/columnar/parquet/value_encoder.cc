@@ -1,14 +1,13 @@
 #include "modules/columnar/parquet/value_encoder.h"
 
 #include <algorithm>
-#include <boost/unordered/unordered_flat_map.hpp>
 #include <cmath>
 #include <limits>
 
 #include "modules/columnar/cells.h"
+#include "modules/columnar/parquet/dictionary.h"
 #include "modules/columnar/parquet/leaf_values.h"
 #include "modules/columnar/parquet/page_writer.h"
-#include "storage/base/hash.h"
 #include "storage/text/utf8.h"
 
 namespace tenon::columnar {
@@ -16,10 +15,10 @@ namespace {
 
 constexpr size_t kPageBytes = 192 * kKiB;
 constexpr size_t kMostEntries = 16'384;
-constexpr size_t kMostDictionaryBytes = 768 * kKiB;
+constexpr size_t kMostDictionaryBytes = kMiB;
 constexpr int kChunksWithoutDictionary = 7;
 
-// The next two classes say how one kind of value is taken from a cell, written plainly, hashed and ranked.
+// The next two classes say how one kind of value is taken from a cell, written plainly and ranked.
 
 // Numbers, as the low bytes of words. `Number` ranks them as Parquet does.
 template <typename Number>
@@ -27,20 +26,12 @@ class Words {
  public:
   using Item = uint64_t;
 
-  struct Hash {
-    using is_avalanching = void;
-    size_t operator()(uint64_t word) const { return Scramble(word); }
-  };
-  using Equal = std::equal_to<uint64_t>;
-
   Words(const parquet::ColumnDescriptor& /*leaf*/, const Field& field)
       : field_(field), as_it_is_(AreWordsAsTheyAre(field) ? field.type : Type::kNull) {}
 
   Item Of(Value cell, Arena& /*arena*/) const {
     return cell.type() == as_it_is_ ? static_cast<uint64_t>(cell.integer()) : PlainWordOf(field_, cell);
   }
-  static Item Keep(Item item, Arena& /*arena*/) { return item; }
-  static size_t SizeOf(Item /*item*/) { return sizeof(Number); }
 
   static void Put(std::span<const Item> items, TextBuffer& out) {
     while (!items.empty()) {
@@ -105,14 +96,6 @@ class Strings {
  public:
   using Item = std::string_view;
 
-  struct Hash {
-    using is_avalanching = void;
-    size_t operator()(std::string_view bytes) const { return HashKey(bytes, 0); }
-  };
-  struct Equal {
-    bool operator()(std::string_view a, std::string_view b) const { return SameBytes(a, b); }
-  };
-
   Strings(const parquet::ColumnDescriptor& leaf, const Field& field)
       : leaf_(leaf),
         field_(field),
@@ -123,8 +106,6 @@ class Strings {
   Item Of(Value cell, Arena& arena) const {
     return text_ && IsString(cell.type()) ? cell.bytes() : PlainBytesOf(leaf_, field_, cell, arena);
   }
-  static Item Keep(Item item, Arena& arena) { return arena.Copy(item); }
-  static size_t SizeOf(Item item) { return sizeof(uint32_t) + item.size(); }
 
   void Put(std::span<const Item> items, TextBuffer& out) const {
     const size_t start = out.text().size();
@@ -177,26 +158,22 @@ class Strings {
 template <typename Items>
 class DictionaryEncoder final : public ValueEncoder {
  public:
-  DictionaryEncoder(const parquet::ColumnDescriptor& leaf, const Field& field) : items_(leaf, field) {}
+  DictionaryEncoder(const parquet::ColumnDescriptor& leaf, const Field& field, Arena& scratch)
+      : items_(leaf, field), scratch_(scratch) {}
 
-  [[gnu::flatten]] size_t Add(std::span<const Value> cells) override {
-    thread_local std::vector<Item> batch;
-    thread_local Arena arena;
-    arena.Reset();
-    batch.resize(cells.size());
-    Item* end = batch.data();
-    for (const Value cell : cells) {
-      if (!cell.is_null()) *end++ = items_.Of(cell, arena);
+  size_t Add(std::span<const Value> cells) override {
+    size_t added = 0;
+    std::array<Item, Dictionary<Item>::kMostAtOnce> items;
+    for (size_t first = 0; first < cells.size(); first += items.size()) {
+      scratch_.Reset();
+      size_t count = 0;
+      for (const Value cell : cells.subspan(first, std::min(items.size(), cells.size() - first))) {
+        if (!cell.is_null()) items[count++] = items_.Of(cell, scratch_);
+      }
+      AddItems(std::span(items).first(count));
+      added += count;
     }
-    const std::span<const Item> added(batch.data(), end);
-    if (rest_ == 0 && entries_.size() + added.size() > UINT16_MAX) GoOnPlainly();
-    if (rest_ == 0) {
-      LookUp(added);
-    } else {
-      items_.Rank(added);
-      items_.Put(added, plain_);
-    }
-    return added.size();
+    return added;
   }
 
   bool page_is_full() const override {
@@ -210,7 +187,7 @@ class DictionaryEncoder final : public ValueEncoder {
       plain_.Clear();
       return parquet::Encoding::PLAIN;
     }
-    const int width = std::max(1, static_cast<int>(std::bit_width(entries_.size() - 1)));
+    const int width = std::max(1, static_cast<int>(std::bit_width(dictionary_.entries().size() - 1)));
     out.Append(static_cast<char>(width));
     AppendHybrid(indexes_, width, out);
     indexes_.clear();
@@ -220,77 +197,56 @@ class DictionaryEncoder final : public ValueEncoder {
   }
 
   size_t EndChunk(TextBuffer& out, parquet::EncodedStatistics& statistics) override {
-    const size_t entries = entries_.size();
-    items_.Rank(entries_);
-    items_.Put(entries_, out);
+    const size_t entries = dictionary_.entries().size();
+    items_.Rank(dictionary_.entries());
+    items_.Put(dictionary_.entries(), out);
     items_.TakeBounds(statistics);
-    ClearDictionary();
+    dictionary_ = {};
     dictionary_used_ = false;
     rest_ = std::max(rest_ - 1, 0);
     return entries;
   }
 
   size_t held_bytes() const override {
-    return plain_.text().size() + indexes_.size() * sizeof(uint16_t) + dictionary_bytes_ +
-           3 * entries_.size() * sizeof(Item);
+    return plain_.text().size() + indexes_.size() * sizeof(uint16_t) + dictionary_.held_bytes();
   }
 
  private:
   using Item = typename Items::Item;
 
-  // The page ends after this call if the dictionary has become full.
-  void LookUp(std::span<const Item> added) {
-    const size_t start = indexes_.size();
-    indexes_.resize(start + added.size());
-    uint16_t* index = indexes_.data() + start;
-    for (const Item item : added) {
-      const auto found = places_.find(item);
-      *index++ = found != places_.end() ? found->second : Enter(item);
+  // A page ends only between rows, so one long row can take the dictionary far past being full.
+  void AddItems(std::span<const Item> items) {
+    if (rest_ == 0 && dictionary_.entries().size() > 2 * kMostEntries) GoOnPlainly();
+    if (rest_ == 0) {
+      indexes_.resize(indexes_.size() + items.size());
+      return dictionary_.LookUp(items, std::span(indexes_).last(items.size()));
     }
-  }
-
-  [[gnu::noinline]] uint16_t Enter(Item item) {
-    const auto place = static_cast<uint16_t>(entries_.size());
-    places_.emplace(entries_.emplace_back(Items::Keep(item, entry_bytes_)), place);
-    dictionary_bytes_ += Items::SizeOf(item);
-    return place;
+    items_.Rank(items);
+    items_.Put(items, plain_);
   }
 
   bool DictionaryIsFull() const {
-    return entries_.size() >= kMostEntries || dictionary_bytes_ >= kMostDictionaryBytes;
+    return dictionary_.entries().size() >= kMostEntries || dictionary_.held_bytes() >= kMostDictionaryBytes;
   }
 
-  bool DictionaryPays() const { return 2 * entries_.size() <= indexes_.size(); }
+  bool DictionaryPays() const { return 2 * dictionary_.entries().size() <= indexes_.size(); }
 
   // Writes out the values that the open page has so far, and drops the dictionary if no page refers to it.
   void GoOnPlainly() {
     std::vector<Item> values;
-    for (const uint16_t index : indexes_) values.push_back(entries_[index]);
-    items_.Rank(entries_);
+    for (const uint16_t index : std::exchange(indexes_, {})) values.push_back(dictionary_.entries()[index]);
+    items_.Rank(dictionary_.entries());
     items_.Put(values, plain_);
-    indexes_ = {};
     rest_ = kChunksWithoutDictionary + 1;
-    if (dictionary_used_) return;
-    ClearDictionary();
-    places_ = {};
-    entries_.shrink_to_fit();
-  }
-
-  void ClearDictionary() {
-    places_.clear();
-    entries_.clear();
-    entry_bytes_.Reset();
-    dictionary_bytes_ = 0;
+    if (!dictionary_used_) dictionary_ = {};
   }
 
   Items items_;
+  Arena& scratch_;
   int rest_ = 0;  // The values are plain while this is not 0. It counts chunks, from the present one.
   TextBuffer plain_;
   std::vector<uint16_t> indexes_;
-  boost::unordered_flat_map<Item, uint16_t, typename Items::Hash, typename Items::Equal> places_;
-  std::vector<Item> entries_;
-  Arena entry_bytes_;
-  size_t dictionary_bytes_ = 0;
+  Dictionary<Item> dictionary_;
   bool dictionary_used_ = false;
 };
 
@@ -329,28 +285,28 @@ class TruthEncoder final : public ValueEncoder {
   std::array<bool, 2> seen_ = {};
 };
 
-template <typename Items>
-std::unique_ptr<ValueEncoder> EncoderOf(const parquet::ColumnDescriptor& leaf, const Field& field) {
-  return std::make_unique<DictionaryEncoder<Items>>(leaf, field);
-}
-
 }  // namespace
 
-std::unique_ptr<ValueEncoder> ValueEncoder::For(const parquet::ColumnDescriptor& leaf, const Field& field) {
+std::unique_ptr<ValueEncoder> ValueEncoder::For(const parquet::ColumnDescriptor& leaf, const Field& field,
+                                                Arena& scratch) {
+  const auto of = [&]<typename Items>(std::type_identity<Items>) -> std::unique_ptr<ValueEncoder> {
+    return std::make_unique<DictionaryEncoder<Items>>(leaf, field, scratch);
+  };
+  const auto of_words = [&]<typename Number>(Number) { return of(std::type_identity<Words<Number>>()); };
   const bool is_unsigned = field.exact.kind == Kind::kUnsigned;
   switch (leaf.physical_type()) {
     case parquet::Type::BOOLEAN:
       return std::make_unique<TruthEncoder>(field);
     case parquet::Type::INT32:
-      return is_unsigned ? EncoderOf<Words<uint32_t>>(leaf, field) : EncoderOf<Words<int32_t>>(leaf, field);
+      return is_unsigned ? of_words(uint32_t{}) : of_words(int32_t{});
     case parquet::Type::INT64:
-      return is_unsigned ? EncoderOf<Words<uint64_t>>(leaf, field) : EncoderOf<Words<int64_t>>(leaf, field);
+      return is_unsigned ? of_words(uint64_t{}) : of_words(int64_t{});
     case parquet::Type::FLOAT:
-      return EncoderOf<Words<float>>(leaf, field);
+      return of_words(float{});
     case parquet::Type::DOUBLE:
-      return EncoderOf<Words<double>>(leaf, field);
+      return of_words(double{});
     default:
-      return EncoderOf<Strings>(leaf, field);
+      return of(std::type_identity<Strings>());
   }
 }
 

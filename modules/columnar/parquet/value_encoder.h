@@ -15,8 +15,9 @@ namespace tenon::columnar {
 // plain encoding once that is full or does not pay. The next few chunks then do not try.
 class ValueEncoder {
  public:
-  // Both arguments must outlive the encoder.
-  static std::unique_ptr<ValueEncoder> For(const parquet::ColumnDescriptor& leaf, const Field& field);
+  // The arguments must outlive the encoder. Each call of Add resets `scratch`.
+  static std::unique_ptr<ValueEncoder> For(const parquet::ColumnDescriptor& leaf, const Field& field,
+                                           Arena& scratch);
 
   virtual ~ValueEncoder() = default;
 

@@ -32,11 +32,17 @@ std::string Url::name() const { return std::string(BaseName(path)); }
 
 Url Url::Below(std::string_view names) const { return {root, JoinPath(path, names)}; }
 
+// Marks that mean nothing in a path or in a query's value stay, as they do in the URLs of Hadoop's own
+// client.
 std::string EscapeUrlPath(std::string_view text) {
+  constexpr std::string_view kPlainMarks = "/-._~!$'()*,:=@";
   std::string escaped;
-  for (size_t slash = 0; (slash = text.find('/')) != kNowhere; text.remove_prefix(slash + 1))
-    escaped += arrow::util::UriEscape(text.substr(0, slash)) + "/";
-  return escaped + arrow::util::UriEscape(text);
+  for (const char c : text) {
+    const bool plain =
+        IsAsciiDigit(c) || (AsciiLower(c) >= 'a' && AsciiLower(c) <= 'z') || kPlainMarks.find(c) != kNowhere;
+    escaped += plain ? std::string(1, c) : fmt::format("%{:02X}", static_cast<uint8_t>(c));
+  }
+  return escaped;
 }
 
 std::string UnescapeUrl(std::string_view text) {

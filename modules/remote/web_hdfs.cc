@@ -98,6 +98,9 @@ RemoteEntry EntryOfStatus(const Json& status) {
           .permissions = std::strtoul(status.value("permission", "644").c_str(), nullptr, kOctal)};
 }
 
+// The DataNodes of Hadoop 2.7 undo a path's escapes twice, and so take such a name for another.
+bool HasPercent(const Url& url) { return url.path.find('%') != std::string::npos; }
+
 // The data goes in a second request, to the DataNode that the first names.
 void Upload(HttpRequest request, const Part& part) {
   HttpExchange redirect(request);
@@ -150,7 +153,7 @@ class WebHdfs final : public HdfsFileSystem {
       }
       Upload(Operation("POST", url, "APPEND"), {part.file, part.offset + done, part.bytes - done});
     });
-    if (position > 0) LengthWithin(url, end, end);
+    if (position > 0 || HasPercent(url)) LengthWithin(url, end, end);
   }
 
   void MakeFolder(const Url& url) override { Change("create the folder", "PUT", url, "MKDIRS"); }
@@ -222,7 +225,9 @@ class WebHdfs final : public HdfsFileSystem {
     const std::optional<RemoteEntry> entry = Examine(url);
     if (entry && entry->version.bytes >= least && entry->version.bytes <= most) return entry->version.bytes;
     throw Error("cannot write '{}': it does not hold what was sent", InputName(url.text()))
-        .Help("run the job again");
+        .Help("{}", !entry && HasPercent(url)
+                        ? "this Hadoop's WebHDFS changes a name that has a '%': use hdfs://"
+                        : "run the job again");
   }
 };
 

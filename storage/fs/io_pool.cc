@@ -81,10 +81,15 @@ void IoGroup::Run(std::function<void()> task) {
 void IoGroup::Wait() { state_->AwaitFewerThan(1); }
 
 void IoGroup::Stop() {
-  const std::chrono::milliseconds longest_wait(CurrentStopToken().stop_requested() ? 300 : 5000);
-  state_->stop.request_stop();
+  constexpr std::chrono::seconds kTimeToFinish(5);
+  constexpr std::chrono::milliseconds kTimeToStop(300);
+  const auto all_ended = [&] { return state_->running == 0; };
   std::unique_lock lock(state_->mutex);
-  state_->task_ended.wait_for(lock, longest_wait, [&] { return state_->running == 0; });
+  if (state_->task_ended.wait_for(lock, CurrentStopToken(), kTimeToFinish, all_ended)) return;
+  lock.unlock();
+  state_->stop.request_stop();
+  lock.lock();
+  state_->task_ended.wait_for(lock, kTimeToStop, all_ended);
 }
 
 }  // namespace tenon

@@ -30,7 +30,9 @@ class IoGroup {
   void Run(std::function<void()> task);
   void Wait();
 
-  // Asks the tasks to stop, and waits a moment for that. A request to a stalled server may outlast the wait.
+  // Comes before the removal of what the tasks write. A server may yet carry out a request that is broken
+  // off, so this gives them a few seconds to finish, unless the calling thread is stopped. Then it stops
+  // them, and waits a moment more. A request to a stalled server may outlast that.
   void Stop();
 
  private:

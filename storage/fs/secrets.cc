@@ -36,11 +36,11 @@ size_t HostStart(std::string_view rest) {
   return at == kNowhere ? 0 : at + 1;
 }
 
-// Outside HTTP a '?' is a wildcard, unless one of these names follows it.
-size_t QueryStart(std::string_view rest, bool is_http) {
+// Where there are globs, a '?' is a wildcard unless one of these names follows it.
+size_t QueryStart(std::string_view rest, bool has_globs) {
   static constexpr std::array kNames = {"?delegation=", "?user.name=", "?doas=", "?x-amz-",
                                         "?awsaccesskeyid="};
-  if (is_http) return std::min(rest.find_first_of("?#"), rest.size());
+  if (!has_globs) return std::min(rest.find_first_of("?#"), rest.size());
   const std::string lower = AsciiLower(rest);
   size_t start = rest.size();
   for (const char* name : kNames) start = std::min(start, lower.find(name));
@@ -55,7 +55,7 @@ UrlParts SplitUrl(std::string_view url) {
     parts.user_info = rest.substr(0, host - 1);
     rest.remove_prefix(host);
   }
-  const size_t query = QueryStart(rest, scheme == "http" || scheme == "https");
+  const size_t query = QueryStart(rest, scheme.starts_with("s3") || scheme.ends_with("hdfs"));
   if (rest.substr(query).starts_with('?'))
     parts.query = rest.substr(query + 1, rest.find('#', query) - query - 1);
   rest = rest.substr(0, query);

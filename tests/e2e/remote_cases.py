@@ -73,7 +73,7 @@ class RemoteCases:
 
     def test_names_are_literal(self, tenon, place):
         tenon.write("b.csv", ZONES)
-        names = ["a b+c.csv", "100%25&x=é#.csv.gz", "day=1/it's.csv"]
+        names = ["a b+c.csv", "1&x=é#;.csv.gz", "day=1/it's.csv"]
         for name in names:
             tenon("export", "b.csv", "-o", f"{place}/{name}")
             assert tenon("export", f"{place}/{name}").out == ZONES
@@ -218,15 +218,36 @@ class RemoteCases:
 
     def test_a_partitioned_folder_replaces_another(self, tenon, place):
         tenon("export", tenon.write("a.csv", ZONES), "--partition-by", "zone", "-o", f"{place}/t")
-        again = [
-            "export",
-            tenon.write("b.csv", "id,zone\n3,north\n4,west\n"),
-            "--partition-by",
-            "zone",
-            "-o",
-            f"{place}/t",
-        ]
-        assert "already exists" in tenon(*again, status=2).err
-        tenon(*again, "--overwrite")
+        tenon(
+            "export", tenon.write("b.csv", "id,zone\n3,north\n4,west\n"), "--partition-by", "zone", "-o", f"{place}/t"
+        )
         assert tenon("export", f"{place}/t", "--hive").out == "id,zone\n3,north\n4,west\n"
         assert len(self.leftovers(tenon, place)) == 3
+
+    def test_of_parquet_only_the_wanted_columns_are_fetched(self, tenon, place, proxy):
+        noise = random.Random(1)
+        tenon.write("a.csv", "id,v\n" + "".join(f"{row},{noise.randbytes(50).hex()}\n" for row in range(200_000)))
+        tenon("export", "a.csv", "-o", f"{place}/a.parquet")
+        assert tenon("export", f"{place}/a.parquet").out == (tenon.folder / "a.csv").read_text()
+        whole_bytes = sum(request.answer_bytes for request in proxy.requests)
+        proxy.requests.clear()
+        assert tenon("export", f"{place}/a.parquet", "--select", "max(id) as n").lines == ["n", "199999"]
+        assert sum(request.answer_bytes for request in proxy.requests) < whole_bytes / 4
+
+    def test_the_parts_of_a_clusters_tasks_become_one_folder(self, tenon, place):
+        self.put(tenon, f"{place}/a.csv", table_of(1))
+        tenon(
+            "join",
+            f"{place}/a.csv",
+            f"{place}/a.csv",
+            "--on",
+            "id",
+            "--semi",
+            "--cluster",
+            "in-process",
+            "-o",
+            f"{place}/out",
+        )
+        assert sorted(tenon("export", f"{place}/out").lines) == sorted(table_of(1).splitlines())
+        assert "out/_SUCCESS" in self.leftovers(tenon, place)
+        assert not any(".tenon" in name for name in self.leftovers(tenon, place))

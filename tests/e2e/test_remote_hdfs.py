@@ -65,6 +65,12 @@ class TestWebHdfs(RemoteCases):
         status = ask_server(f"{place}/b.csv", "GETFILESTATUS")["FileStatus"]
         assert (status["permission"], status["owner"]) == ("600", "ann")
 
+    def test_a_name_that_the_datanode_would_change_is_refused(self, tenon, place):
+        export = ["export", tenon.write("a.csv", "id,day\n1,1/2\n"), "--partition-by", "day", "-o", f"{place}/t"]
+        assert "changes a name" in tenon(*export, status=2).err
+        tenon("-e", f"mkdir {place}")
+        assert self.leftovers(tenon, place) == []
+
     def test_a_rename_that_answers_false_is_a_failure(self, tenon, place, proxy):
         self.put(tenon, f"{place}/b.csv", ZONES)
         proxy.fault = lambda request: (200, {}, b'{"boolean":false}') if self.is_commit(request) else None

@@ -65,6 +65,11 @@ class TestS3(RemoteCases):
         ask_server(place.removeprefix("s3:/") + "/open?uploads=", "-X", "POST")
         assert self.leftovers(tenon, place) == ["open"]
 
+    def test_a_percent_is_no_escape(self, tenon, place):
+        text = "id,day\n1,1/2\n2,100%\n"
+        tenon("export", tenon.write("a.csv", text), "--partition-by", "day", "-o", place)
+        assert tenon("export", place, "--hive").out == text
+
     def test_many_folders_are_listed_in_a_few_pages(self, tenon, place, proxy):
         tenon.write("a.csv", "id,day\n" + "".join(f"{day},{day}\n" for day in range(1100)))
         tenon("export", "a.csv", "--partition-by", "day", "-o", place)

@@ -5,7 +5,6 @@
 #include "storage/base/words.h"
 #include "storage/formats/csv/row_advice.h"
 #include "storage/formats/csv/text_split.h"
-#include "storage/fs/compression.h"
 
 namespace tenon {
 
@@ -41,7 +40,7 @@ std::unique_ptr<BlockReader> BlockReader::ClaimFile(size_t threads, uint64_t mos
     return nullptr;
   const uint64_t bytes = input_.files->bytes(next_part_).value_or(UINT64_MAX);
   if (bytes > std::min(most_bytes, unopened_bytes_ / threads * 3 / 2) ||
-      CompressionOfName(input_.files->path(next_part_)) == nullptr)
+      !input_.files->IsPacked(next_part_))
     return nullptr;
   auto file = std::make_unique<BlockReader>(input_, FileShare{next_part_, next_part_ + 1}, block_bytes_,
                                             max_row_bytes_);

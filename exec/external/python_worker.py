@@ -15,9 +15,9 @@ from __future__ import annotations
 import bisect
 import datetime
 import decimal
+import functools
 import io
 import itertools
-import logging
 import os
 import pickle
 import re
@@ -31,6 +31,7 @@ HEADER = struct.Struct("<cQ")
 BAG_HEADER = struct.Struct("<II")  # the bag's number, and how many tuples follow
 PART_TUPLES = 256
 REPLY_BYTES = 256 << 10
+MILLISECOND = datetime.timedelta(milliseconds=1)
 FLAT_TYPES = frozenset([type(None), bool, int, float, str, bytes])
 
 # How the failures read that Python 2's or Jython's code meets in Python 3.
@@ -74,7 +75,7 @@ class LargeBag(Sequence[Any]):
     def __init__(self, folder: str) -> None:
         import tempfile
 
-        self.file = tempfile.TemporaryFile(dir=folder, buffering=0)  # noqa: SIM115
+        self.file = tempfile.TemporaryFile(dir=folder, buffering=0)
         self.starts = [0]  # of each chunk and of the end, in tuples
         self.offsets = [0]  # the same in bytes
         self.latest: tuple[int, list[Any]] = (-1, [])
@@ -136,9 +137,14 @@ def marking(attribute: str) -> Callable[[str], Callable[[Any], Any]]:
 DECORATORS = {name: marking(name) for name in ["outputSchema", "outputSchemaFunction", "schemaFunction"]}
 
 
+def log_from(level: str) -> None:
+    import logging
+
+    logging.basicConfig(level=level.upper())
+
+
 def pig_util() -> types.ModuleType:
-    levels = {"error": logging.ERROR, "warn": logging.WARNING, "info": logging.INFO, "debug": logging.DEBUG}
-    setters = {f"set_log_level_{name}": lambda to=to: logging.basicConfig(level=to) for name, to in levels.items()}
+    setters = {f"set_log_level_{to}": functools.partial(log_from, to) for to in ["error", "warn", "info", "debug"]}
     module = types.ModuleType("pig_util")
     vars(module).update(DECORATORS, udf_logging=types.SimpleNamespace(**setters))
     return module
@@ -148,12 +154,14 @@ def plain(value: Any) -> Any:
     """`value` in the few types that tenon reads. A date or a decimal becomes text, for the schema to parse."""
     if type(value) in FLAT_TYPES:
         return value
+    if isinstance(value, datetime.date):
+        return value.isoformat()
+    if isinstance(value, decimal.Decimal):
+        return str(value)
     if isinstance(value, (bytes, bytearray, memoryview)):
         return bytes(value)
     if isinstance(value, tuple):
         return tuple(map(plain, value))
-    if isinstance(value, datetime.date):
-        return value.isoformat()
     if isinstance(value, str):
         return str.__str__(value)
     if isinstance(value, (int, float)):
@@ -164,8 +172,6 @@ def plain(value: Any) -> Any:
         return plain(value.tolist())
     if isinstance(value, Iterable):
         return list(map(plain, value))
-    if isinstance(value, decimal.Decimal):
-        return str(value)
     raise TypeError(f"Pig has no type for the {type(value).__name__} that the function returned")
 
 
@@ -190,9 +196,19 @@ class Replies:
         try:
             self.pickler.dump(values)
         except NotPlain:
-            self.body.seek(start)
-            self.body.truncate()
+            self.clear(start)
             self.pickler.dump(plain(values))
+
+    def add_results(self, results: list[Any]) -> None:
+        """Sends large results one by one, since a message may be no larger than a row."""
+        start = self.body.tell()
+        self.add(results)
+        if self.body.tell() > 4 * REPLY_BYTES:
+            self.clear(start)
+            for result in results:
+                self.send(b"R")
+                self.add((result,))
+            self.send(b"R")
 
     def add_bag(self, tuples: Iterable[Any]) -> None:
         rest = iter(tuples)
@@ -209,8 +225,8 @@ class Replies:
         self.pipe.flush()
         self.clear()
 
-    def clear(self) -> None:
-        self.body.seek(0)
+    def clear(self, start: int = 0) -> None:
+        self.body.seek(start)
         self.body.truncate()
 
 
@@ -272,22 +288,30 @@ class Worker:
             self.row = row[0] if spread else row
             raise
         if flat:
-            self.replies.add(results)
+            self.replies.add_results(results)
         self.replies.send(b"R")
         self.bags.clear()
 
     def reply_each(self, calls: Iterator[Any], done: list[Any]) -> None:
-        """Pickles each result at once, since the next call may change it. `done` gains an item for each."""
+        """Pickles at once each result that the next call could change. `done` gains an item for each result."""
         replies = self.replies
+        waiting: list[Any] = []
         for result in calls:
             kind = type(result)
-            if kind is list and len(result) > PART_TUPLES or kind is types.GeneratorType or kind is LargeBag:
-                replies.add_bag(result)
+            if kind in FLAT_TYPES or (kind is tuple and FLAT_TYPES.issuperset(map(type, result))):
+                waiting.append(result)
             else:
-                replies.add((result,))
-            if replies.body.tell() > REPLY_BYTES:
-                replies.send(b"R")
+                if waiting:
+                    replies.add_results(waiting)
+                    waiting.clear()
+                if (kind is list and len(result) > PART_TUPLES) or kind is types.GeneratorType or kind is LargeBag:
+                    replies.add_bag(result)
+                else:
+                    replies.add((result,))
+                if replies.body.tell() > REPLY_BYTES:
+                    replies.send(b"R")
             done.append(None)
+        replies.add_results(waiting)
 
     def fail(self, error: BaseException) -> None:
         """Sends the exception, its line, its traceback, the row, and whose code it seems to be."""
@@ -325,9 +349,13 @@ class Worker:
 # The pickles that tenon writes call these by name.
 
 
+@functools.cache
+def epoch_at(offset_seconds: int) -> datetime.datetime:
+    return datetime.datetime.fromtimestamp(0, datetime.timezone(datetime.timedelta(seconds=offset_seconds)))
+
+
 def make_datetime(milliseconds: int, offset_seconds: int) -> datetime.datetime:
-    zone = datetime.timezone(datetime.timedelta(seconds=offset_seconds))
-    return datetime.datetime(1970, 1, 1, tzinfo=zone) + datetime.timedelta(0, offset_seconds, 0, milliseconds)
+    return epoch_at(offset_seconds) + MILLISECOND * milliseconds
 
 
 def make_bag(number: int) -> Sequence[Any]:

@@ -1,6 +1,7 @@
 // STREAM, and the DEFINE of its commands.
 
 #include "planner/pig/binder.h"
+#include "planner/pig/paths.h"
 #include "planner/pig/storage_call.h"
 #include "storage/base/take.h"
 #include "storage/base/words.h"
@@ -36,7 +37,8 @@ StreamSpec Binder::SpecOf(const syntax::DefineCommand& command) const {
                   .input_file = command.input.file,
                   .output_file = command.output.file,
                   .delimiter = StreamDelimiter(command.input.format, definitions_)};
-  for (const Word& path : command.ship) spec.links.push_back({NameInFolder(path.text), path.text});
+  for (const Word& path : command.ship)
+    spec.links.push_back({NameInFolder(path.text), Paths::Place(path.text)});
   for (const Word& cached : command.cache) {
     const size_t hash = std::min(cached.text.rfind('#'), cached.text.size());
     const std::string path = code_.locate({cached.text.substr(0, hash), cached.at});

@@ -1,5 +1,7 @@
 #include "planner/pig/session.h"
 
+#include <algorithm>
+
 #include "planner/pig/lexer.h"
 #include "planner/pig/schemas.h"
 #include "storage/fs/file_system.h"
@@ -25,6 +27,7 @@ Session Session::Copy(Mode mode) const {
   copy.properties_ = properties_;
   copy.outputs_.set_time_zone(outputs_.time_zone());
   copy.changed_ = changed_;
+  copy.skipped_shell_ = skipped_shell_;
   copy.scripts_ = scripts_;
   copy.scripts_run_ = scripts_run_;
   return copy;
@@ -99,11 +102,17 @@ Endpoint Session::EndpointOf(Endpoint::Use use, const Word& path,
           paths_, store_};
 }
 
+// A plan is only advice, so --explain takes the files that are there to be what an `sh` would leave.
+bool Session::MayHaveChanged(const std::vector<std::string>& places) const {
+  if (Paths::AnyOverlap(places, changed_)) return true;
+  return skipped_shell_ && (options_.mode != Mode::kExplain || !std::ranges::all_of(places, Exists));
+}
+
 std::string Session::Locate(const Word& path) {
   std::string local = paths_.Local(path);
   const std::vector<std::string> places = {Paths::Place(local)};
   outputs_.AwaitWritesTo(places);
-  if (Paths::AnyOverlap(places, changed_) && !Exists(local)) throw Undecided();
+  if (MayHaveChanged(places) && !Exists(local)) throw Undecided();
   return local;
 }
 
@@ -111,7 +120,7 @@ Relation Session::Load(const syntax::Load& load) {
   const Endpoint from = EndpointOf(Endpoint::Use::kLoad, load.path, load.loader);
   if (!load.as || from.always_reads_schema()) {  // the schema comes from the data
     outputs_.AwaitWritesTo(from.places());
-    if (Paths::AnyOverlap(from.places(), changed_)) throw Undecided();
+    if (MayHaveChanged(from.places())) throw Undecided();
   }
   const auto record_delimiter = properties_.find("textinputformat.record.delimiter");
   Relation relation = from.Load(

@@ -67,6 +67,7 @@ class Session {
  private:
   Session Copy(Mode mode) const;
   void ObeyAll(const std::vector<Statement>& statements);
+  bool MayHaveChanged(const std::vector<std::string>& places) const;
   std::string Locate(const Word& path);
   Relation Load(const syntax::Load& load);
   void Store(const syntax::Store& store, Binder& binder);
@@ -95,6 +96,7 @@ class Session {
   Outputs outputs_;
   std::map<std::string, std::string> properties_;
   std::vector<std::string> changed_;  // the places that a rehearsal has pretended to write
+  bool skipped_shell_ = false;        // whether it has pretended to run an `sh`, which could write anything
   std::vector<std::string> scripts_;  // those that `run` and `exec` have under way
   std::shared_ptr<size_t> scripts_run_ = std::make_shared<size_t>();
   bool has_quit_ = false;

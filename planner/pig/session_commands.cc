@@ -73,7 +73,7 @@ void Session::Describe(const Word& alias, Binder& binder) const {
 void Session::Explain(const Relation& relation, const plan::Output& output) const {
   // Planning looks at the inputs, which must be there by now.
   for (const auto& origin : relation.origins) {
-    if (!Paths::AnyOverlap(origin->places, changed_)) continue;
+    if (!MayHaveChanged(origin->places)) continue;
     host_.print(fmt::format("{}: planned once the script has written its input\n", relation.alias));
     return;
   }
@@ -140,7 +140,10 @@ void Session::RunOther(const syntax::Command& command) {
     other.macros_ = macros_;
   }
   other.ObeyAll(other.macros_.Expand(script, other.parameters_).statements);
-  if (command.name != "explain") changed_ = std::move(other.changed_);
+  if (command.name != "explain") {
+    changed_ = std::move(other.changed_);
+    skipped_shell_ = other.skipped_shell_;
+  }
   if (command.name == "run") {
     definitions_ = std::move(other.definitions_);
     macros_ = std::move(other.macros_);
@@ -154,7 +157,7 @@ void Session::RunOther(const syntax::Command& command) {
 void Session::RunShell(const ProcessSpec& command) {
   parameters_.CheckCodeMayRun();
   if (!running()) {
-    changed_.emplace_back("/");  // It could write anything.
+    skipped_shell_ = true;
     return;
   }
   outputs_.Flush();

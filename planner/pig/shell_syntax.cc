@@ -12,7 +12,7 @@ namespace {
 bool IsPlainNumber(std::string_view text) {
   if (text.starts_with('-')) text.remove_prefix(1);
   return !text.empty() && IsAsciiDigit(text.front()) &&
-         text.find_first_not_of("0123456789.") == std::string_view::npos;
+         text.find_first_not_of("0123456789.:-") == std::string_view::npos;
 }
 
 class ShellReader {

@@ -29,7 +29,8 @@ struct ShellSyntax {
   std::string unsafe;
 };
 
-// A foreign part that is a plain number can be no syntax anywhere, so it counts as the author's text.
+// A foreign part that is a plain number, date or time can be no syntax anywhere, so it counts as the author's
+// text.
 ShellSyntax ReadShellSyntax(const MarkedText& command);
 
 }  // namespace tenon::pig

@@ -164,6 +164,13 @@ def test_a_result_larger_than_a_row_is_refused(pig):
     )
 
 
+def test_large_results_may_follow_small_ones(tenon, pig):
+    tenon.write("in", "1\n" * 4000 + "30000\n" * 200)
+    script = "B = FOREACH A GENERATE SIZE(f.g(k)); C = FOREACH (GROUP B ALL) GENERATE SUM(B.$0); DUMP C;"
+    source = "@outputSchema('s:chararray')\ndef g(k): return 'x' * k"
+    assert pig(source, script, "--tune", "max_row_bytes=100000").lines == ["(6004000)"]
+
+
 def test_prints_go_to_standard_error_and_files_are_flushed(tenon, pig):
     source = """
         import os, sys

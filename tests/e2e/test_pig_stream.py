@@ -158,7 +158,10 @@ def test_sh(tenon, pig):
 
 @pytest.mark.parametrize("flag", ["-check", "-dryrun", "--explain"])
 def test_a_check_runs_no_command(tenon, pig, flag):
-    result = pig("S = STREAM A THROUGH `touch ran`; DUMP S; sh touch ran\n%declare x `touch ran`", flag)
+    result = pig(
+        "sh touch ran\nS = STREAM A THROUGH `touch ran`; DUMP S; R = LOAD 'ran' USING TenonFile(); DUMP R;\n%declare x `touch ran`",
+        flag,
+    )
     assert not (tenon.folder / "ran").exists()
     assert ("stream through the command 'touch ran'" in result.out) == (flag == "--explain")
 

@@ -180,7 +180,8 @@ Error UnknownFunction(std::string_view name) {
   Error error("no function named '{}'", Printable(name));
   if (const auto nearest = NearestName(name.substr(name.rfind('.') + 1), FunctionNames()))
     return std::move(error).Help("did you mean '{}'? Function names are case sensitive", *nearest);
-  return std::move(error).Help("tenon has Pig's built-in functions, and runs no Java or Python code");
+  return std::move(error).Help(
+      "tenon has Pig's built-in functions and runs those in Python, but runs no Java");
 }
 
 ExprPtr CallFunction(std::string_view name, Exprs arguments, const std::vector<std::string>& options) {

@@ -84,7 +84,7 @@ def test_a_failure_stores_nothing(tenon, pig):
 
 
 def test_a_line_without_end_is_refused(pig):
-    assert "a line of more than 16" in pig("S = STREAM A THROUGH `cat /dev/zero`; DUMP S;", "-q", status=2).err
+    assert "more than 4.0 MiB" in pig("S = STREAM A THROUGH `cat /dev/zero`; DUMP S;", "--memory=64M", status=2).err
 
 
 def test_sorted_rows_and_groups_reach_one_child_in_order(pig, big):
@@ -158,10 +158,10 @@ def test_sh(tenon, pig):
 
 @pytest.mark.parametrize("flag", ["-check", "-dryrun", "--explain"])
 def test_a_check_runs_no_command(tenon, pig, flag):
-    result = pig(
-        "sh touch ran\nS = STREAM A THROUGH `touch ran`; DUMP S; R = LOAD 'ran' USING TenonFile(); DUMP R;\n%declare x `touch ran`",
-        flag,
-    )
+    script = """%declare x `touch ran`
+        sh touch ran
+        S = STREAM A THROUGH `touch ran`; DUMP S; R = LOAD 'ran' USING TenonFile(); DUMP R;"""
+    result = pig(script, flag)
     assert not (tenon.folder / "ran").exists()
     assert ("stream through the command 'touch ran'" in result.out) == (flag == "--explain")
 

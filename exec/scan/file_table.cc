@@ -258,12 +258,6 @@ std::shared_ptr<const FileTable> Open(const FileTableSpec& spec, const Settings&
 
 }  // namespace
 
-Schema SchemaOfFiles(const FileTableSpec& spec, size_t max_row_bytes) {
-  return SchemaOfFiles(spec, Settings{.memory_bytes = 16 * max_row_bytes,
-                                      .temp_folder = "/var/tmp",
-                                      .max_row_bytes = max_row_bytes});
-}
-
 Schema SchemaOfFiles(const FileTableSpec& spec, const Settings& settings) {
   if (spec.options.pig_columns) return WithTag(spec, *spec.options.pig_columns);
   SpillArea spill(settings.temp_folder);

@@ -37,7 +37,6 @@ struct FileTableSpec {
 // The table's columns, for a caller that has no job yet. With ReadOptions::pig_columns it touches no file.
 // Otherwise it reads the start of the first file, which a pipe does not give back.
 Schema SchemaOfFiles(const FileTableSpec& spec, const Settings& settings);
-Schema SchemaOfFiles(const FileTableSpec& spec, size_t max_row_bytes);
 
 // Files of one format as a table. However often it is sampled and scanned, it gives each file as it was when
 // the table was opened, or throws Error. A file that has only grown is read to its size at that time.

@@ -25,7 +25,7 @@ class FileWriters {
   // The memory that `files` open files hold, if the job's workers are divided among them.
   size_t BufferBytes(const Settings& settings, size_t files) const;
 
-  // All the memory of one more open file that every worker prints rows to, in any order. It is 0 if the
+  // All the memory of one more open file that every worker prints rows to. It is 0 if the
   // format's rows are not printed each by itself.
   size_t SharedTextFileBytes(const Settings& settings) const;
 

@@ -28,12 +28,13 @@ class OpenWriter::HeadedStream final : public SegmentedStream {
   SegmentedStream& out_;
 };
 
-OpenWriter::OpenWriter(Context& context, FormatWriter format, SegmentedStream& out, bool ordered)
+OpenWriter::OpenWriter(Context& context, FormatWriter format, SegmentedStream& out, bool ordered,
+                       bool one_of_many)
     : warnings_(context.warnings()),
       format_(std::move(format)),
       out_(std::make_unique<HeadedStream>(std::move(format_.header), out)),
       ordered_(ordered) {
-  if (format_.rows) text_.emplace(context, std::move(format_.rows), *out_, ordered);
+  if (format_.rows) text_.emplace(context, std::move(format_.rows), *out_, ordered, one_of_many);
   if (format_.groups) groups_.emplace(context, *std::move(format_.groups), *out_, ordered);
 }
 

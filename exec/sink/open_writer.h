@@ -15,7 +15,9 @@ namespace tenon {
 // Drives a format's writer over one file, on all workers. `out` must outlive it.
 class OpenWriter {
  public:
-  OpenWriter(Context& context, FormatWriter format, SegmentedStream& out, bool ordered);
+  // `one_of_many` is as for TextWriter.
+  OpenWriter(Context& context, FormatWriter format, SegmentedStream& out, bool ordered,
+             bool one_of_many = false);
   ~OpenWriter();
 
   void Write(Worker& worker, const Batch& batch);

@@ -1,5 +1,5 @@
-// Most outputs have few partitions. If the format is text and any order will do, the files of the first few
-// stay open, and all workers print rows straight into them.
+// Most outputs have few partitions. If the format is text, the files of the first few stay open, and all
+// workers print rows straight into them.
 //
 // All other rows are sorted by partition. Each worker then writes the partitions of a range of keys, and
 // closes one file before it opens the next. So neither memory nor descriptors grow with the number of
@@ -112,6 +112,7 @@ class PartitionedSink final : public Sink {
   void Open(Context& context, const SinkInput& input) override {
     Prepare();
     context_ = &context;
+    ordered_ = input.ordered;
     key_columns_ = partitioning_.columns;
     for (uint32_t column = 0, seen = 0; column < input.schema.size(); ++column) {
       const Field& field = input.schema[column];
@@ -124,8 +125,7 @@ class PartitionedSink final : public Sink {
       schema_.push_back(field);
     }
     const size_t file_bytes = writers_.SharedTextFileBytes(context.settings());
-    if (!input.ordered && file_bytes > 0)
-      open_parts_.resize(std::min(input.memory_bytes / 2 / file_bytes, MostOpenFiles()));
+    if (file_bytes > 0) open_parts_.resize(std::min(input.memory_bytes / 2 / file_bytes, MostOpenFiles()));
     numbers_.emplace(open_parts_.size());
     locals_.emplace(context.executor(), *this);
     const auto key_column = static_cast<uint32_t>(kept_columns_.size());
@@ -140,7 +140,7 @@ class PartitionedSink final : public Sink {
     if (open_parts_.empty()) return sorter_->Add(worker, keyed);
     const auto& divided =
         local.router.Divide(keyed.column(schema_.size()), [&](uint32_t number, std::string_view key) {
-          open_parts_[number] = std::make_unique<Part>(*this, key);
+          open_parts_[number] = std::make_unique<Part>(*this, key, ordered_);
         });
     for (size_t number = 0; number < divided.size(); ++number) {
       if (divided[number].empty()) continue;
@@ -194,13 +194,13 @@ class PartitionedSink final : public Sink {
   // The file of one partition.
   class Part {
    public:
-    Part(PartitionedSink& sink, std::string_view key) : sink_(sink), key_(key) {
+    Part(PartitionedSink& sink, std::string_view key, bool ordered) : sink_(sink), key_(key) {
       {
         const std::scoped_lock lock(sink.folder_mutex_);
         file_.emplace(*sink.folder_, sink.names_.PathOf(key));
       }
-      writer_.emplace(*sink.context_, sink.writers_.Make(*sink.context_, sink.schema_), *file_,
-                      /*ordered=*/false);
+      writer_.emplace(*sink.context_, sink.writers_.Make(*sink.context_, sink.schema_), *file_, ordered,
+                      /*one_of_many=*/true);
     }
 
     std::string_view key() const { return key_; }
@@ -263,7 +263,7 @@ class PartitionedSink final : public Sink {
       for (size_t first = 0; first < batch.rows;) {
         const std::string_view key = keys[first].bytes();
         if (part && part->key() != key) part->Commit();
-        if (!part || part->key() != key) part.emplace(*this, key);
+        if (!part || part->key() != key) part.emplace(*this, key, /*ordered=*/false);
         const auto end = std::ranges::partition_point(keys.subspan(first),
                                                       [&](Value each) { return each.bytes() == key; });
         const size_t count = static_cast<size_t>(end - keys.begin()) - first;
@@ -281,6 +281,7 @@ class PartitionedSink final : public Sink {
   std::unique_ptr<WritableFolder> folder_;
   std::mutex folder_mutex_;
   Context* context_ = nullptr;
+  bool ordered_ = false;
   std::vector<uint32_t> key_columns_;
   std::vector<uint32_t> kept_columns_;
   Schema schema_;                                  // of the kept columns

@@ -112,9 +112,10 @@ class WorkerText final : public TextBuffer {
 }  // namespace
 
 struct TextWriter::State {
-  State(Context& context, std::unique_ptr<RowFormat> row_format, SegmentedStream& out, bool ordered)
+  State(Context& context, std::unique_ptr<RowFormat> row_format, SegmentedStream& out, bool ordered,
+        bool one_of_many)
       : format(std::move(row_format)),
-        shared{out, ordered, ordered ? context.settings().reorder_bytes : kUnorderedBytes},
+        shared{out, ordered, ordered && !one_of_many ? context.settings().reorder_bytes : kUnorderedBytes},
         texts(context.executor(), shared) {}
 
   std::unique_ptr<RowFormat> format;
@@ -123,8 +124,8 @@ struct TextWriter::State {
 };
 
 TextWriter::TextWriter(Context& context, std::unique_ptr<RowFormat> format, SegmentedStream& out,
-                       bool ordered)
-    : state_(std::make_unique<State>(context, std::move(format), out, ordered)) {}
+                       bool ordered, bool one_of_many)
+    : state_(std::make_unique<State>(context, std::move(format), out, ordered, one_of_many)) {}
 
 TextWriter::~TextWriter() = default;
 

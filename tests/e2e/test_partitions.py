@@ -252,9 +252,9 @@ def test_a_script_stores_partitions(tenon):
 
 
 @pytest.mark.parametrize("output", ["out", "out.csv.zst"])
-def test_open_and_sorted_partitions_together_keep_every_row(tenon, output):
+def test_open_and_sorted_partitions_keep_every_row_in_order(tenon, output):
     generator = random.Random(4)
     rows = [f"{i},{int(generator.paretovariate(1))}" for i in range(300_000)]
     tenon.write("a.csv", "id,k\n" + "\n".join(rows))
     tenon("export", "a.csv", "--partition-by", "k", "-o", output, "--memory", "128M", "--threads", 4)
-    assert sorted(tenon("export", output, "--hive").lines[1:]) == sorted(rows)
+    assert tenon("export", output, "--hive").lines[1:] == sorted(rows, key=lambda row: row.split(",")[1])

@@ -9,13 +9,12 @@
 
 #include "modules/archive/sheet_reader.h"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <utility>
 
 #include "modules/archive/workbook.h"
 #include "storage/base/words.h"
+#include "storage/formats/csv/header_search.h"
 #include "storage/text/column_names.h"
 
 namespace tenon {
@@ -195,8 +194,8 @@ const Sheet& SheetNamed(const Workbook& workbook, const std::string& name) {
   throw WithSheets(Error("there is no sheet '{}'", Printable(name)), workbook);
 }
 
-// The first sheet that shows values. It is null if no sheet has any.
-const Sheet* UsualSheet(const Workbook& workbook, const ReadRequest& request) {
+// The sheets that are not hidden and have values.
+std::vector<const Sheet*> ShownSheets(const Workbook& workbook, const ReadOptions& options) {
   std::vector<const Sheet*> shown;
   bool hides_values = false;
   for (const Sheet& sheet : workbook.sheets) {
@@ -204,29 +203,57 @@ const Sheet* UsualSheet(const Workbook& workbook, const ReadRequest& request) {
     hides_values |= sheet.hidden;
     if (!sheet.hidden) shown.push_back(&sheet);
   }
-  const std::string flag = request.options.flag_prefix + "sheet";
-  if (shown.empty()) {
-    if (!hides_values) return nullptr;
-    throw WithSheets(Error("only hidden sheets have values"), workbook).Help("choose one with {}", flag);
+  if (!shown.empty() || !hides_values) return shown;
+  throw WithSheets(Error("only hidden sheets have values"), workbook)
+      .Help("choose one with {}sheet", options.flag_prefix);
+}
+
+// Whether one of the rows in which a header is looked for holds all the key's names.
+bool HoldsKey(const Workbook& workbook, const Sheet& sheet, const SharedStrings& strings,
+              const ReadRequest& request) {
+  std::vector<std::string> names;
+  for (const std::string& column : request.options.key) {
+    if (request.options.header && !IsPosition(column)) names.push_back(LooseName(column));
   }
-  if (shown.size() > 1) {
-    request.warn(
-        fmt::format("other sheet(s) passed over for '{}'; choose with {}", Printable(shown[0]->name), flag),
-        shown.size() - 1, shown[1]->name);
-  }
-  return shown[0];
+  std::vector<std::string> missing = names;
+  std::optional<uint32_t> last_row;
+  size_t rows = 0;
+  std::optional<CellReader> cells;
+  const auto look = [&](uint32_t row, uint32_t /*column*/, std::string_view text) {
+    if (row < request.options.skip_lines.value_or(0)) return;
+    if (std::exchange(last_row, row) != row) {
+      missing = names;
+      ++rows;
+    }
+    std::erase(missing, LooseName(text));
+    cells->has_enough = missing.empty() || rows > kHeaderSearchRows;
+  };
+  if (!names.empty())
+    ParseXml(workbook.file, sheet.part, cells.emplace(workbook, strings, request.max_row_bytes, look));
+  return missing.empty();
 }
 
 }  // namespace
 
-void ReadSheet(const ZipFile& file, const ReadRequest& request, CellCallback take) {
+SheetChoice ReadSheet(const ZipFile& file, const ReadRequest& request, CellCallback take) {
   const Workbook workbook(file);
   const std::string& name = request.options.sheet;
-  const Sheet* const sheet = name.empty() ? UsualSheet(workbook, request) : &SheetNamed(workbook, name);
-  if (sheet == nullptr) return;
+  std::vector<const Sheet*> sheets =
+      name.empty() ? ShownSheets(workbook, request.options) : std::vector{&SheetNamed(workbook, name)};
+  if (sheets.empty()) return {};
   const SharedStrings strings(workbook, request);
+  const auto holds_key = [&](const Sheet* sheet) {
+    return sheets.size() == 1 || HoldsKey(workbook, *sheet, strings, request);
+  };
+  const auto found = std::ranges::find_if(sheets, holds_key);
+  const Sheet& chosen = found != sheets.end() ? **found : *sheets[0];
   CellReader cells(workbook, strings, request.max_row_bytes, take);
-  ParseXml(file, sheet->part, cells);
+  ParseXml(file, chosen.part, cells);
+  SheetChoice choice{chosen.name};
+  for (const Sheet* sheet : sheets) {
+    if (sheet != &chosen) choice.others.push_back(sheet->name);
+  }
+  return choice;
 }
 
 }  // namespace tenon

@@ -5,6 +5,6 @@
 namespace tenon {
 
 // This is ArchiveModule's `read_sheet`.
-void ReadSheet(const ZipFile& file, const ReadRequest& request, CellCallback take);
+SheetChoice ReadSheet(const ZipFile& file, const ReadRequest& request, CellCallback take);
 
 }  // namespace tenon

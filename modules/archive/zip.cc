@@ -72,6 +72,10 @@ class ZipCursor {
   // Where the data of that member start, if the cursor follows the directory.
   uint64_t data_offset() const { return static_cast<uint64_t>(archive_filter_bytes(archive_.get(), 0)); }
 
+  void WillReadTo(uint64_t end) const {
+    if (end > offset_) zip_.bytes->WillRead(std::array{ByteRange{offset_, end - offset_}});
+  }
+
   size_t Read(std::span<char> into, std::string_view member) {
     const la_ssize_t got = archive_read_data(archive_.get(), into.data(), into.size());
     if (got >= 0) return static_cast<size_t>(got);
@@ -180,6 +184,7 @@ class MemberStream final : public InputStream {
     do {
       if (cursor_.Next() == nullptr) cursor_.Fail(fmt::format("'{}' is missing", Printable(member_.name)));
     } while (!start_ && cursor_.data_offset() <= member_.offset);
+    cursor_.WillReadTo(member_.end);
   }
 
   size_t Read(std::span<char> into) override {
@@ -231,7 +236,8 @@ std::vector<ZipMember> ListZip(const ZipFile& zip) {
     allowed_bytes -= bytes;
     const std::optional<uint64_t> offset = HeaderEndingAt(*zip.bytes, cursor.data_offset());
     if (!offset) cursor.Fail("a member has no header");
-    members.push_back({archive_entry_pathname(entry), bytes, *offset});
+    if (!members.empty()) members.back().end = std::max(*offset, members.back().offset);
+    members.push_back({archive_entry_pathname(entry), bytes, *offset, zip.bytes->size()});
   }
   return members;
 }

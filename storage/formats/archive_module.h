@@ -25,6 +25,7 @@ struct ZipMember {
   std::string name;     // its path in the archive
   uint64_t bytes = 0;   // once it is unpacked
   uint64_t offset = 0;  // of its header
+  uint64_t end = 0;     // It is where the next member starts, or the archive ends.
 };
 
 // The most that the contents of an archive of `bytes` may come to. Deflate cannot shrink data to less than
@@ -33,6 +34,12 @@ constexpr uint64_t MostUnpackedBytes(uint64_t bytes) { return 256 * kMiB + 1032 
 
 // Takes a cell that is not empty. Rows and columns count from 0, and the cells come in their order.
 using CellCallback = FunctionRef<void(uint32_t row, uint32_t column, std::string_view text)>;
+
+// The sheet that was read, and the others that it was chosen from if the user named none.
+struct SheetChoice {
+  std::string name;
+  std::vector<std::string> others = {};
+};
 
 // Each function throws an Error that names the file if it is damaged, or expands without bound.
 struct ArchiveModule {
@@ -44,7 +51,7 @@ struct ArchiveModule {
 
   // Gives the cells of the sheet that `request` chooses, as text. It holds the workbook's shared strings
   // meanwhile, and throws Error if the job's memory has no room for them.
-  void (*read_sheet)(const ZipFile& workbook, const ReadRequest& request, CellCallback take);
+  SheetChoice (*read_sheet)(const ZipFile& workbook, const ReadRequest& request, CellCallback take);
 
   FormatWriter (*make_workbook_writer)(const WriteOptions& options, const Schema& schema);
 };

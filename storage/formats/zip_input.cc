@@ -16,6 +16,7 @@ namespace {
 struct MemberOrigin {
   size_t file;                     // in the old list
   std::optional<uint64_t> offset;  // of its header, if it is a member of that file
+  uint64_t end = 0;
 };
 
 bool StartsAsZip(FileList& files, size_t index) {
@@ -66,7 +67,7 @@ class ZipOpener {
       const std::string whole = JoinPath(folder, member.name);
       if (!IsListed(member, whole, listing.skipped)) continue;
       listing.Add({whole, FileVersion{.bytes = member.bytes}});
-      origins.push_back({index, member.offset});
+      origins.push_back({index, member.offset, member.end});
     }
     return true;
   }
@@ -104,11 +105,11 @@ std::shared_ptr<FileList> WithZipsOpened(std::shared_ptr<FileList> files, size_t
 
   const auto open = [files, origins = std::move(opener.origins)](
                         size_t index, const ListedFile& file) -> std::unique_ptr<InputStream> {
-    const auto [outer, offset] = origins[index];
+    const auto [outer, offset, end] = origins[index];
     if (!offset) return file.version ? OpenRawFile(file) : files->Open(outer);
     const std::string archive = InputName(files->path(outer));
     return Archives().open_member({archive, files->OpenSeekable(outer)},
-                                  {std::string(BaseName(file.path)), file.version->bytes, *offset});
+                                  {std::string(BaseName(file.path)), file.version->bytes, *offset, end});
   };
   return std::make_shared<FileList>(std::move(opener.listing), max_row_bytes, files->spill(), open);
 }

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "storage/base/error.h"
+#include "storage/base/words.h"
 #include "storage/formats/archive_module.h"
 #include "storage/formats/csv/csv_reader.h"
 #include "storage/formats/csv/text_layout.h"
@@ -22,8 +23,8 @@ namespace {
 // Excel keeps such a file beside each workbook that is open.
 bool IsLockFile(std::string_view path) { return BaseName(path).starts_with("~$"); }
 
-// `spool` is empty, and takes the text.
-SheetText ReadWorkbook(const ReadRequest& request, size_t index, Spool spool) {
+// `spool` is empty, and takes the text. If there were several sheets to choose from, `remark` says so.
+SheetText ReadWorkbook(const ReadRequest& request, size_t index, Spool spool, std::string& remark) {
   FileList& files = *request.files;
   const std::string path = files.path(index);
   const ZipFile zip{InputName(path), files.OpenSeekable(index)};
@@ -37,9 +38,15 @@ SheetText ReadWorkbook(const ReadRequest& request, size_t index, Spool spool) {
         .Help("if it is delimited text, read it with {}input-format csv, as an input of its own",
               request.options.flag_prefix);
   }
-  Archives().read_sheet(zip, request, [&](uint32_t row, uint32_t column, std::string_view text) {
-    sheet.Add(row, column, text);
-  });
+  const SheetChoice choice = Archives().read_sheet(
+      zip, request,
+      [&](uint32_t row, uint32_t column, std::string_view text) { sheet.Add(row, column, text); });
+  if (!choice.others.empty()) {
+    const std::string advice =
+        fmt::format("'{}'; choose with {}sheet", Printable(choice.name), request.options.flag_prefix);
+    request.warn("other sheet(s) passed over for " + advice, choice.others.size(), choice.others[0]);
+    remark = fmt::format("of its {} sheets, the one that was read is {}", choice.others.size() + 1, advice);
+  }
   sheet.Finish();
   return sheet;
 }
@@ -53,7 +60,7 @@ void FitToTable(SheetText& sheet, const std::string& path, const ReadRequest& re
   if (layout) sheet.FitToRowsFrom(layout->first_line - 2);
 }
 
-std::unique_ptr<FormatReader> OpenWorkbooks(ReadRequest request) {
+std::unique_ptr<FormatReader> OpenSheets(ReadRequest request, std::string& remark) {
   constexpr size_t kHeldBytes = 512 * kKiB;
   FileList& files = *request.files;
   SheetText::SetSyntax(request.options);
@@ -63,7 +70,7 @@ std::unique_ptr<FormatReader> OpenWorkbooks(ReadRequest request) {
   for (size_t i = 0; i < files.size(); ++i) {
     Spool spool(files.spill(), std::max(kHeldBytes / files.size(), kKiB));
     spool.ShareFile(spill_file);
-    SheetText& sheet = sheets->emplace_back(ReadWorkbook(request, i, std::move(spool)));
+    SheetText& sheet = sheets->emplace_back(ReadWorkbook(request, i, std::move(spool), remark));
     FitToTable(sheet, files.path(i), request);
     texts.Add({files.path(i), FileVersion{.bytes = sheet.bytes()}});
   }
@@ -71,6 +78,17 @@ std::unique_ptr<FormatReader> OpenWorkbooks(ReadRequest request) {
       std::move(texts), request.max_row_bytes, files.spill(),
       [sheets](size_t index, const ListedFile& /*file*/) { return (*sheets)[index].Open(); });
   return OpenCsv(std::move(request));
+}
+
+// A failure prints no summary, and the likeliest cause of a missing column is the wrong sheet.
+std::unique_ptr<FormatReader> OpenWorkbooks(ReadRequest request) {
+  std::string remark;
+  try {
+    return OpenSheets(std::move(request), remark);
+  } catch (Error& error) {
+    if (remark.empty()) throw;
+    throw std::move(error).Note("{}", remark);
+  }
 }
 
 }  // namespace

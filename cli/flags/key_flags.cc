@@ -23,7 +23,7 @@ plan::NodePtr ListedKeys(const Invocation& call, plan::Job& job, const Relation&
   std::vector<std::string> names = relation.KeyNames();
   std::vector<DeclaredColumn> types;
   for (size_t i = 0; i < names.size(); ++i) {
-    if (!named) names[i] = std::to_string(i + 1);
+    if (!named) names[i] = fmt::format("c{}", i + 1);
     if (relation.key[i].type != Type::kBytes) types.push_back({names[i], relation.key[i].type});
   }
   const Input input = Inputs(call, job).OpenAsOne({operand}, names, types);

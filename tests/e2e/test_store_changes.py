@@ -254,6 +254,12 @@ def test_delete_says_what_it_needs_and_changes_nothing_on_an_error(stored):
     assert "2 rows deleted" in stored("delete", "@r", "--keys", "-", "--no-header", stdin="0001\n0002\n").err
 
 
+def test_keys_with_no_header_take_the_types_of_the_relation(tenon):
+    tenon("load", "r", "-", "--key", "zone,n", "--types", "n:long", stdin="zone,n\na,7\na,8\n")
+    assert tenon("get", "@r", "--keys", "-", "--no-header", stdin="a,007\n").out == "zone,n\na,7\n"
+    assert "1 row deleted" in tenon("delete", "@r", "--keys", "-", "--no-header", stdin="a,8\n").err
+
+
 def test_a_relation_with_no_key_takes_a_condition_but_no_keys(tenon):
     tenon.write("t.tsv", "".join(f"{i}\n" for i in range(50, 0, -1)))
     tenon("run", "-e", "a = LOAD 't.tsv' AS (n:int); STORE a INTO 'r' USING TenonStorage();")

@@ -1,7 +1,5 @@
 """What a job can read, and how each kind reaches the program: as a word, or through a pipe."""
 
-import csv
-import io
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sized
@@ -81,21 +79,6 @@ class FrameFeed(Feed):
             for start in range(0, batch.num_rows, rows):
                 writer.write_batch(batch.slice(start, rows).cast(schema))
         writer.close()  # It marks the end of the stream, and so must not follow a failure.
-
-
-class KeysFeed(Feed):
-    """Sends keys as delimited text, which the program reads with the types of the relation's key."""
-
-    def __init__(self, keys: Iterable[object]) -> None:
-        self._rows = [key if isinstance(key, tuple | list) else [key] for key in keys]
-
-    def __repr__(self) -> str:
-        return f"<{len(self._rows)} keys>"
-
-    def write_to(self, pipe: IO[bytes]) -> None:
-        text = io.StringIO()
-        csv.writer(text, quoting=csv.QUOTE_ALL).writerows(self._rows)
-        pipe.write(text.getvalue().encode())
 
 
 def _read_frame(frame: Any) -> pyarrow.RecordBatchReader:

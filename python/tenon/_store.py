@@ -5,9 +5,12 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import pyarrow
+
+from tenon._commands import describe
 from tenon._flags import flag_words
-from tenon._inputs import Input, KeysFeed, Relation, operand, store_of
-from tenon._process import Command, Counts, Word
+from tenon._inputs import Input, Relation, operand, store_of
+from tenon._process import Command, Counts, Error, Word
 from tenon._result import Result
 
 
@@ -42,11 +45,11 @@ class Store:
 
         `keys` is a list, with a tuple for a key of several columns; or it is an input that has the key's columns.
         """
-        return Result(self._command("get", [self[name]], flags).plus(*_key_words(keys)), [self[name]])
+        return Result(self._command("get", [self[name]], flags).plus(*self._key_words(name, keys)), [self[name]])
 
     def delete(self, name: str, keys: "Iterable[object] | Input | None" = None, /, **flags: object) -> Counts:
         """Removes the rows of some keys, given as for `get`, or the rows that `where` picks."""
-        return self._command("delete", [self[name]], flags).plus(*_key_words(keys)).run()
+        return self._command("delete", [self[name]], flags).plus(*self._key_words(name, keys)).run()
 
     def drop(self, *names: str, **flags: object) -> None:
         self._command("drop", [self[name] for name in names], flags).text()
@@ -66,11 +69,19 @@ class Store:
     def _command(self, name: str, operands: list[Input], flags: Mapping[str, object]) -> Command:
         return Command([name, *map(operand, operands), *flag_words({**flags, **store_of([self[""], *operands])})])
 
-
-def _key_words(keys: Any) -> list[Word]:
-    if keys is None:
-        return []
-    is_table = hasattr(keys, "__arrow_c_stream__") and len(getattr(keys, "shape", "2d")) == 2
-    if is_table or isinstance(keys, str | os.PathLike | Relation):
+    def _key_words(self, name: str, keys: Any) -> list[Word]:
+        if keys is None:
+            return []
+        is_series = len(getattr(keys, "shape", ())) == 1
+        if is_series or not (hasattr(keys, "__arrow_c_stream__") or isinstance(keys, str | os.PathLike | Relation)):
+            keys = _table_of_keys(describe(self[name])["key"], keys)
         return ["--keys", operand(keys)]
-    return ["--keys", KeysFeed(keys), "--no-header", "--delimiter=,"]
+
+
+def _table_of_keys(columns: list[str], keys: Iterable[object]) -> pyarrow.Table:
+    """The keys go as text, which the program reads with the types of the relation's key."""
+    rows = [key if isinstance(key, tuple | list) else [key] for key in keys]
+    if misfits := [row for row in rows if len(row) != len(columns)]:
+        raise Error(f"the key is ({', '.join(columns)}), and {tuple(misfits[0])} does not have that many parts")
+    texts = [[None if row[i] is None else str(row[i]) for row in rows] for i in range(len(columns))]
+    return pyarrow.table([pyarrow.array(column, pyarrow.string()) for column in texts], columns)

@@ -233,6 +233,8 @@ def test_store():
     assert store.get("sales", [("c", 3), ("a,b", 1)]).to_polars().rows() == [("a,b", 1), ("c", 3)]
     assert store.get("sales", sales.slice(1, 1)).to_polars().rows() == [("c", 2)]
     assert store.get("sales", []).to_polars().rows() == []
+    with pytest.raises(tenon.Error, match=r"the key is \(region, n\)"):
+        store.get("sales", ["c"])
     assert len(store.get("sales", from_="b").to_arrow()) == 2
     store.delete("sales", where="n = 2")
     assert len(tenon.export(store["sales"]).to_arrow()) == 2

@@ -105,8 +105,9 @@ ExprPtr RegisteredFiles::CallIfPython(const Word& name, const std::vector<RowPar
     const PythonNames& names = NamesIn(function.file, code);
     const auto declared = names.find(names.contains(own_name) ? own_name : "*");
     if (declared == names.end() || (built_in && declared->second.kind == PythonName::Kind::kOther)) {
-      if (!file.prefix.empty())
-        std::ranges::copy(FunctionsAmong(names, file.prefix), std::back_inserter(offered));
+      const std::vector<std::string> functions = FunctionsAmong(names, file.prefix);
+      if (!built_in && (!file.prefix.empty() || NearestName(name.text, functions)))
+        offered.insert(offered.end(), functions.begin(), functions.end());
       continue;
     }
     code.check_allowed();

@@ -248,6 +248,9 @@ def test_a_file_with_no_namespace_hides_built_in_functions(tenon, pig, engine):
     )
     script = f"REGISTER 'lib/g.py' USING {engine}; DEFINE shout UPPER;" + once("shout(s), LOWER('B')")
     assert pig("", script).lines == ["(a!,b)"]
+    assert (
+        "did you mean 'twice'" in pig("def twice(): pass", "REGISTER f.py USING jython;" + once("twce()"), status=2).err
+    )
 
 
 SCHEMAS = """

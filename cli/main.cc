@@ -15,6 +15,7 @@
 #include "storage/data/buffer.h"
 #include "storage/data/memory_guard.h"
 #include "storage/fs/file_system.h"
+#include "storage/fs/paths.h"
 #include "storage/fs/transfers.h"
 
 namespace tenon::cli {
@@ -55,6 +56,16 @@ void RequireResultWasPiped(const Command& command, const Invocation& call) {
       .Help("send that output to a file, or to a command that reads all of it");
 }
 
+// Taken as a local path, a URL would make a folder with a name such as "s3:".
+void RequireLocalFolders(const Invocation& call) {
+  for (const std::string& folder : {call.store(), call.settings().temp_folder}) {
+    if (SchemeOf(folder).empty()) continue;
+    throw Error("the store and the folder for spilling must be on this machine, and '{}' is not",
+                InputName(folder))
+        .Help("give --store and --temp-dir local folders");
+  }
+}
+
 int Run(std::vector<std::string> words, std::optional<Interrupts>& interrupts) {
   auto [command, arguments] = ParseCommandLine(std::move(words));
   if (arguments.Has("--version")) {
@@ -68,6 +79,7 @@ int Run(std::vector<std::string> words, std::optional<Interrupts>& interrupts) {
   const bool shell = command->is_shell != nullptr && command->is_shell(arguments);
   interrupts.emplace(shell ? Interrupts::CtrlC::kEndsStatement : Interrupts::CtrlC::kEndsProcess);
   const Invocation call(std::move(arguments), *interrupts);
+  RequireLocalFolders(call);
   LimitResidentMemory(call.settings().memory_bytes, call.settings().threads);
   ConfigureTransfers(call.settings().memory_bytes, call.settings().temp_folder);
   try {

@@ -14,7 +14,7 @@
 namespace tenon::remote {
 
 // The memory of the module's libraries, and of as many connections as can be open at once.
-inline constexpr size_t kCurlBytes = 28 * kMiB;
+inline constexpr size_t kCurlBytes = 32 * kMiB;
 
 struct HttpRequest {
   std::string url;

@@ -76,7 +76,7 @@ class Clients {
   };
 
   std::shared_ptr<S3Client> Make(const Url& url, std::string& region) {
-    constexpr unsigned kMostConnections = 32;
+    constexpr unsigned kMostConnections = 24;
     if (url.host().empty())
       throw Error("'{}' names no bucket", InputName(url.text())).Help("write s3://BUCKET/KEY");
     // The machine's metadata service is not asked for a region: the bucket's own is what counts.

@@ -207,6 +207,8 @@ class WebHdfs final : public HdfsFileSystem {
           Operation("GET", url,
                     fmt::format("OPEN&offset={}&length={}&buffersize={}", offset, into.size(), 128 * kKiB)));
       RequireSuccess(answer);
+      const std::string length = answer.Header("Content-Length");
+      if (!length.empty() && length != std::to_string(into.size())) Verify(url, version);
       answer.ReadExactly(into);
     } catch (const HadoopFailure& failure) {
       if (failure.kind == RequestFailure::Kind::kFinal) Verify(url, version);

@@ -165,9 +165,8 @@ class PipeStream final : public InputStream {
   size_t Read(std::span<char> into) override {
     // A job that has ended must not wait for a writer that has nothing more to say yet.
     constexpr int kStopCheckMillis = 50;
-    for (pollfd wanted{.fd = file_.descriptor(), .events = POLLIN};
-         ::poll(&wanted, 1, kStopCheckMillis) == 0;)
-      CheckStop();
+    pollfd wanted{.fd = file_.descriptor(), .events = POLLIN};
+    while (TEMP_FAILURE_RETRY(::poll(&wanted, 1, kStopCheckMillis)) == 0) CheckStop();
     const size_t got = file_.ReadSome(into);
     read_bytes_ += got;
     return got;

@@ -26,7 +26,7 @@ void OpenAhead::WillOpen(const Listing& files, size_t index) {
     if (SchemeOf(listed.path).empty() || !listed.version) return;
     const uint64_t extent_bytes = TransferCache().extent_bytes();
     const uint64_t size = listed.version->bytes;
-    const bool whole = size <= extent_bytes;
+    const bool whole = size <= 2 * extent_bytes;
     const uint64_t bytes = whole ? size : 2 * kEndBytes;
     if (announced_bytes_ + bytes > 4 * extent_bytes) return;
     auto file = FileSystemFor(listed.path).OpenVersion(listed.path, *listed.version);

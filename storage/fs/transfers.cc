@@ -36,7 +36,10 @@ const RangeCache& TransferCache() {
   return cache;
 }
 
-void DeclareTransferLibrary(size_t bytes) { TheTransfers().library_bytes += bytes; }
+void DeclareTransferLibrary(size_t bytes) {
+  std::atomic<size_t>& most = TheTransfers().library_bytes;
+  most = std::max<size_t>(most, bytes);
+}
 
 size_t TransferBytes() {
   const Transfers& transfers = TheTransfers();

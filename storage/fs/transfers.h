@@ -22,7 +22,8 @@ void ConfigureTransfers(size_t memory_bytes, std::string temp_folder);
 const std::string& TransferFolder();
 const RangeCache& TransferCache();
 
-// A file system says how much memory its libraries and connections may come to hold.
+// A file system says how much memory its libraries and connections may come to hold. They share most of
+// that, so the largest figure counts.
 void DeclareTransferLibrary(size_t bytes);
 
 // The memory that all this holds from now on, which the planner sets aside. It is 0 until a remote file

@@ -4,6 +4,8 @@ import contextlib
 import http.client
 import http.server
 import socket
+import ssl
+import subprocess
 import threading
 import time
 from dataclasses import dataclass
@@ -47,6 +49,15 @@ class Handler(http.server.BaseHTTPRequestHandler):
         self.connection.shutdown(socket.SHUT_RDWR)
 
 
+def new_tls(folder):
+    """The server's side of TLS for 127.0.0.1. A client must trust the file `cert` of `folder`."""
+    make = "openssl req -x509 -newkey ed25519 -nodes -keyout key -out cert -subj /CN=t -addext"
+    subprocess.run([*make.split(), "subjectAltName=IP:127.0.0.1"], cwd=folder, capture_output=True, check=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(folder / "cert", folder / "key")
+    return tls
+
+
 @contextlib.contextmanager
 def serving(handle, tls=None):
     """Passes every request to `handle(handler)`, and gives the address as HOST:PORT."""
@@ -76,12 +87,13 @@ class Proxy(contextlib.ExitStack):
     or it is a status, headers and a body to answer with.
     """
 
-    def __init__(self, upstream):
+    def __init__(self, upstream, tls=None):
         super().__init__()
         self.requests = []
         self.fault = lambda request: None
         self.delay = 0
         self.most_at_once = 0
+        self._tls = tls
         self._at_once = 0
         self._fronts = {}
         self._lock = threading.Lock()
@@ -92,7 +104,9 @@ class Proxy(contextlib.ExitStack):
     def _front_of(self, upstream):
         with self._lock:
             if upstream not in self._fronts:
-                self._fronts[upstream] = self.enter_context(serving(lambda client: self._relay(client, upstream)))
+                self._fronts[upstream] = self.enter_context(
+                    serving(lambda client: self._relay(client, upstream), self._tls)
+                )
             return self._fronts[upstream]
 
     def _relay(self, client, upstream):
@@ -129,6 +143,7 @@ class Proxy(contextlib.ExitStack):
             headers["Content-Length"] = len(content)
         if answer.status == 307:
             location = urlsplit(headers["Location"])
-            headers["Location"] = location._replace(netloc=self._front_of(location.netloc)).geturl()
+            scheme = "https" if self._tls else "http"
+            headers["Location"] = location._replace(scheme=scheme, netloc=self._front_of(location.netloc)).geturl()
         client.answer(answer.status, headers, content[: len(content) // 2] if fault == "cut" else content)
         return client.drop() if fault == "cut" else None

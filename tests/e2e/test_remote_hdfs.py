@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from urllib.request import Request, urlopen
 
 import pytest
-from faulty_proxy import Proxy
+from faulty_proxy import Proxy, new_tls
 
 pytest.register_assert_rewrite("remote_cases")
 from remote_cases import ZONES, RemoteCases, needs_network_of_its_own  # noqa: E402
@@ -80,6 +80,13 @@ class TestWebHdfs(RemoteCases):
             )
         assert tenon("export", place).out == ZONES
         assert self.leftovers(tenon, place) == ["b.csv"]
+
+    def test_over_tls(self, tenon, place, monkeypatch):
+        monkeypatch.setenv("CURL_CA_BUNDLE", str(tenon.folder / "cert"))
+        with Proxy(SERVER, new_tls(tenon.folder)) as secure:
+            url = f"swebhdfs://{secure.address}{urlsplit(place).path}/b.csv"
+            self.put(tenon, url, ZONES)
+            assert tenon("export", url).out == ZONES
 
     def test_a_token_is_sent_and_never_shown(self, tenon, place, proxy):
         refusal = {"RemoteException": {"exception": "InvalidToken", "message": "SECRETTOKEN has expired"}}

@@ -4,12 +4,10 @@ import base64
 import contextlib
 import gzip
 import re
-import ssl
-import subprocess
 import zlib
 
 import pytest
-from faulty_proxy import serving
+from faulty_proxy import new_tls, serving
 from remote_cases import ZONES, interrupted, needs_network_of_its_own, table_of
 
 
@@ -150,6 +148,7 @@ def test_a_dropped_download_goes_on_unless_the_file_has_changed(tenon, site, sty
 def test_refusals(tenon, site):
     assert "No such file" in tenon("export", f"{site.url}/a.csv", status=2).err
     assert "only reads" in tenon("export", tenon.write("b.csv", ZONES), "-o", f"{site.url}/b.csv", status=2).err
+    assert "on this machine" in tenon("load", "b", "b.csv", "--store", "s3://bucket/store", status=2).err
     assert "tried 3 times" in tenon("export", "http://127.0.0.1:9/a.csv", status=2).err
     site.requests.clear()
     site.before = lambda client: client.answer(403) or True
@@ -163,14 +162,8 @@ def test_ctrl_c_ends_the_wait_for_a_silent_server(tenon, site):
 
 
 def test_https_needs_a_trusted_certificate_and_stays_https(tenon, site, monkeypatch):
-    make = (
-        "openssl req -x509 -newkey ed25519 -nodes -keyout key -out cert -subj /CN=t -addext subjectAltName=IP:127.0.0.1"
-    )
-    subprocess.run(make.split(), cwd=tenon.folder, capture_output=True, check=True)
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(tenon.folder / "cert", tenon.folder / "key")
     monkeypatch.delenv("CURL_CA_BUNDLE", raising=False)
-    with new_site(tls) as secure:
+    with new_site(new_tls(tenon.folder)) as secure:
         secure.files["/b.csv"] = site.files["/b.csv"] = ZONES.encode()
         secure.redirects["/plain.csv"] = f"{site.url}/b.csv"
         assert "SSL_CERT_FILE" in tenon("export", f"{secure.url}/b.csv", status=2).err

@@ -7,7 +7,7 @@ import uuid
 from urllib.parse import urlsplit
 
 import pytest
-from faulty_proxy import Proxy
+from faulty_proxy import Proxy, new_tls
 
 pytest.register_assert_rewrite("remote_cases")
 from remote_cases import ZONES, RemoteCases, needs_network_of_its_own, once_each  # noqa: E402
@@ -115,6 +115,14 @@ class TestS3(RemoteCases):
         proxy.fault = once_each((301, {"x-amz-bucket-region": "eu-north-1"}))
         assert tenon("export", f"{place}/b.csv").out == ZONES
         assert "/eu-north-1/s3/" in {k.lower(): v for k, v in proxy.requests[-1].headers.items()}["authorization"]
+
+    def test_over_tls(self, tenon, place, monkeypatch):
+        with Proxy(urlsplit(SERVER).netloc, new_tls(tenon.folder)) as secure:
+            monkeypatch.setenv("AWS_ENDPOINT_URL", f"https://{secure.address}")
+            assert "AWS_CA_BUNDLE" in tenon("export", f"{place}/b.csv", status=2).err
+            monkeypatch.setenv("AWS_CA_BUNDLE", str(tenon.folder / "cert"))
+            self.put(tenon, f"{place}/b.csv", ZONES)
+            assert tenon("export", place).out == ZONES
 
     def test_slips_in_the_address(self, tenon, place, monkeypatch):
         assert "NoSuchBucket" in tenon("export", "s3://bucker/b.csv", status=2).err

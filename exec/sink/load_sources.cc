@@ -7,9 +7,12 @@
 #include <set>
 #include <utility>
 
+#include "storage/base/hash.h"
 #include "storage/base/words.h"
+#include "storage/fs/hive_path.h"
 #include "storage/fs/paths.h"
 #include "storage/fs/secrets.h"
+#include "storage/text/column_names.h"
 
 namespace tenon {
 namespace {
@@ -19,6 +22,16 @@ constexpr size_t kMemoryPerListByte = 7;
 
 std::unique_ptr<RandomAccessFile> Open(const ListedFile& file) {
   return FileSystemFor(file.path).OpenVersion(file.path, file.version.value());
+}
+
+Fingerprint FingerprintOf(const ListedFile& file, const ReadOptions& reading) {
+  Fingerprint fingerprint = Fingerprint::Of(*Open(file));
+  const auto mix = [&](std::string_view text) { fingerprint.hash = HashBytes(text, fingerprint.hash); };
+  if (!reading.sheet.empty()) mix(LooseName(reading.sheet));
+  if (!reading.hive) return fingerprint;
+  for (const HiveFolder& folder : HiveFoldersOf(file.path))
+    mix(folder.value ? folder.name + "=" + *folder.value : folder.name);
+  return fingerprint;
 }
 
 uint64_t DigestOfFile(Context& context, const RandomAccessFile& file) {
@@ -58,7 +71,8 @@ void LoadSources::Examine(Context& context) {
   std::vector<Fingerprint> fingerprints(inputs_.count);
   context.executor().ForEach(inputs_.count, [&](Worker& worker, size_t i) {
     worker.CheckCancelled();
-    if (const ListedFile file = inputs_.file(i); file.version) fingerprints[i] = Fingerprint::Of(*Open(file));
+    if (const ListedFile file = inputs_.file(i); file.version)
+      fingerprints[i] = FingerprintOf(file, inputs_.reading);
     return Demand::kMore;
   });
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "exec/runtime/context.h"
+#include "storage/formats/read_options.h"
 #include "storage/fs/listing.h"
 #include "storage/fs/local_copies.h"
 #include "storage/store/store.h"
@@ -27,6 +28,9 @@ struct LoadInputs {
   std::function<bool(size_t i)> has_rows;
 
   bool stored = false;  // The names are @NAMEs. A file's name may start with '@' too.
+
+  // Equal files repeat each other only if the same sheet is read, under the same folders for --hive.
+  ReadOptions reading = {};
 };
 
 // Works out what one load does to its relation's list of sources. Make the calls in the order in which they

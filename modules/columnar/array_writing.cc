@@ -26,6 +26,9 @@ class ArrayWriter {
     }
     switch (exact.kind) {
       case Kind::kNull:
+        for (const Value cell : cells_) {
+          if (!cell.is_null()) RefuseCell(field_, cell);
+        }
         return Check(builder_.AppendNulls(std::ssize(cells_)));
       case Kind::kSigned:
         return exact.size == 8 ? Integers<arrow::Int8Builder>() : Integers<arrow::Int16Builder>();

@@ -198,7 +198,7 @@ void Settle(Field& field, bool stated) {
   const bool nested = IsNested(field.type) && HasShapeOfItsKind(field);
   for (size_t i = 0; nested && i < field.children.size(); ++i) {
     Settle(field.children[i], static_cast<bool>(exact));
-    if (field.children[i].name.empty()) field.children[i].name = fmt::format("c{}", i + 1);
+    if (!exact && field.children[i].name.empty()) field.children[i].name = fmt::format("c{}", i + 1);
   }
   if (exact && nested == IsNested(field.type)) return;
   if (nested) {
@@ -295,6 +295,7 @@ Value NestedCell::Finish(Type type, Arena& arena) {
 
 int64_t IntegerOf(const Field& field, Value cell) {
   const ExactType& exact = field.exact;
+  if (exact.kind == Kind::kNull) RefuseCell(field, cell);
   if (exact.kind == Kind::kTimeOfDay) return UnitsOf(field, cell, TimeOfDayOf(field, cell));
   if (HoldsBytes(field.type)) return UnscaledOf(field, cell);
   if (exact.kind == Kind::kHalf)

@@ -99,7 +99,7 @@ void PageReader::OpenWhole() {
 void PageReader::OpenStream() {
   TakeLevels();
   inflater_ = Inflater::For(CodecOfPage());
-  ready_ = {output_room_.data(), 0};
+  ready_ = {output_room_.data(), output_room_.data()};
 }
 
 void PageReader::FinishPage() {

@@ -19,10 +19,12 @@
 namespace tenon {
 namespace {
 
-using Instant = cctz::time_point<cctz::seconds>;
+using ZoneInstant = cctz::time_point<cctz::seconds>;
 
-Instant InstantOf(int64_t milliseconds) { return Instant(cctz::seconds(FloorDivide(milliseconds, 1000))); }
-int64_t MillisOf(Instant instant) { return instant.time_since_epoch().count() * 1000; }
+ZoneInstant InstantOf(int64_t milliseconds) {
+  return ZoneInstant(cctz::seconds(FloorDivide(milliseconds, 1000)));
+}
+int64_t MillisOf(ZoneInstant instant) { return instant.time_since_epoch().count() * 1000; }
 
 cctz::civil_second SecondOf(const CivilTime& civil) {
   return cctz::civil_second(civil.year, civil.month, civil.day, civil.hour, civil.minute, civil.second);
@@ -135,8 +137,8 @@ TimeZone TimeZone::NamedOrLocal(std::string_view name) {
     const cctz::time_zone local = cctz::local_time_zone();
     // A zone that never changes needs no search for each value.
     cctz::time_zone::civil_transition first;
-    if (!local.next_transition(Instant::min(), &first))
-      return TimeZone(nullptr, local.lookup(Instant()).offset);
+    if (!local.next_transition(ZoneInstant::min(), &first))
+      return TimeZone(nullptr, local.lookup(ZoneInstant()).offset);
     return TimeZone(Registry::Instance().Add(LocalName(local), local), 0);
   }();
   return kLocal;

@@ -16,6 +16,7 @@
 #include "storage/base/ascii.h"
 #include "storage/base/words.h"
 #include "storage/fs/file_system.h"
+#include "storage/fs/listing_scope.h"
 
 namespace tenon::pig {
 namespace {
@@ -108,6 +109,7 @@ Relation Endpoint::LoadFiles(const std::optional<Schema>& as, const std::string&
 
 Relation Endpoint::Load(std::optional<Schema> as, const std::string& record_delimiter,
                         const Settings& settings) const {
+  const ListingScope scope;
   if (as && as->empty()) as.reset();
   Origin origin{path_.at, places_};
   Relation relation;

@@ -11,7 +11,13 @@
 set(TENON_ARROW_PREFIX ${PROJECT_SOURCE_DIR}/build/conda/arrow CACHE PATH
     "A conda environment with libarrow and libparquet; without one, the modules that need them are left out")
 set(TENON_PRIVATE_FOLDER ${PROJECT_BINARY_DIR}/lib/tenon)
-add_custom_target(modules)
+set(TENON_EXPORTS ${PROJECT_BINARY_DIR}/exports.list)
+
+add_custom_target(modules DEPENDS ${TENON_EXPORTS})
+add_custom_command(OUTPUT ${TENON_EXPORTS}
+  COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} "-DMODULES=$<TARGET_GENEX_EVAL:modules,$<TARGET_PROPERTY:modules,FILES>>"
+          -DLIST=${TENON_EXPORTS} -P ${PROJECT_SOURCE_DIR}/cmake/ListExports.cmake
+  DEPENDS cmake/ListExports.cmake VERBATIM)
 
 function(tenon_module name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS modules/${name}/*.cc)
@@ -22,16 +28,18 @@ function(tenon_module name)
   set_target_properties(module_${name} PROPERTIES
     PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${TENON_PRIVATE_FOLDER} VISIBILITY_INLINES_HIDDEN ON
     BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN/arrow UNITY_BUILD_BATCH_SIZE 0)
-  add_dependencies(modules module_${name})
+  set_property(TARGET modules APPEND PROPERTY FILES $<TARGET_FILE:module_${name}>)
+  add_custom_command(OUTPUT ${TENON_EXPORTS} APPEND DEPENDS module_${name})
 endfunction()
 
 # Lets a program load modules, which call back into its copy of storage/.
 function(tenon_loads_modules program)
   target_link_libraries(${program} PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,tenon_storage>)
-  target_link_options(${program} PRIVATE LINKER:--dynamic-list=${PROJECT_SOURCE_DIR}/cmake/exported.list
+  target_link_options(${program} PRIVATE LINKER:--dynamic-list=${TENON_EXPORTS}
                       LINKER:--disable-new-dtags)  # An RPATH, unlike a RUNPATH, also serves the libraries' own needs.
   set_target_properties(${program} PROPERTIES
-    LINK_LIBRARY_OVERRIDE "WHOLE_ARCHIVE,tenon_storage" BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN/../lib/tenon)
+    LINK_DEPENDS ${TENON_EXPORTS} LINK_LIBRARY_OVERRIDE "WHOLE_ARCHIVE,tenon_storage"
+    BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN/../lib/tenon)
   add_dependencies(${program} modules)
 endfunction()
 

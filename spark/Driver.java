@@ -128,7 +128,7 @@ public final class Driver {
     int firstTask = 0;
     for (Request.TaskSet set : request.sets()) {
       var launch = new TaskProcess.Launch(shipmentName(), taskMemoryBytes, set.program(), firstTask, results);
-      var tasks = new Tasks(spark.sc(), launch, set, exchanges).toJavaRDD();
+      var tasks = Tasks.of(spark.sc(), launch, set, exchanges).toJavaRDD();
       frames = frames == null ? tasks : frames.union(tasks);
       firstTask += set.tasks();
     }

@@ -13,7 +13,7 @@ record Request(List<ShippedFile> files, int step, int partitions, List<TaskSet> 
 
   record Read(int step, int firstPartition, boolean broadcast) {}
 
-  record TaskSet(byte[] program, int tasks, List<Read> reads) {}
+  record TaskSet(byte[] program, int tasks, boolean repeatable, List<Read> reads) {}
 
   private interface Item<T> {
     T read() throws IOException;
@@ -23,7 +23,7 @@ record Request(List<ShippedFile> files, int step, int partitions, List<TaskSet> 
     Item<String> text = () -> new String(Frame.readBytes(in), UTF_8);
     Item<ShippedFile> file = () -> new ShippedFile(text.read(), text.read());
     Item<Read> read = () -> new Read(in.readInt(), in.readInt(), in.readInt() != 0);
-    Item<TaskSet> set = () -> new TaskSet(Frame.readBytes(in), in.readInt(), list(in, read));
+    Item<TaskSet> set = () -> new TaskSet(Frame.readBytes(in), in.readInt(), in.readInt() != 0, list(in, read));
     return new Request(list(in, file), in.readInt(), in.readInt(), list(in, set));
   }
 

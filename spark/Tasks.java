@@ -7,7 +7,9 @@ import org.apache.spark.NarrowDependency;
 import org.apache.spark.Partition;
 import org.apache.spark.SparkContext;
 import org.apache.spark.TaskContext;
+import org.apache.spark.rdd.DeterministicLevel;
 import org.apache.spark.rdd.RDD;
+import scala.Enumeration;
 import scala.Tuple2;
 import scala.collection.Iterator;
 import scala.collection.immutable.Seq;
@@ -45,16 +47,20 @@ final class Tasks extends RDD<Tuple2<Integer, byte[]>> {
 
   private final TaskProcess.Launch launch;
   private final int count;
+  private final boolean repeatable;
   private final List<Input> inputs;
 
-  Tasks(SparkContext spark, TaskProcess.Launch launch, Request.TaskSet set, List<RDD<Tuple2<Integer, byte[]>>> exchanges) {
-    this(spark, launch, set.tasks(), set.reads().stream().map(read -> new Input(exchanges.get(read.step()), read)).toList());
+  static Tasks of(SparkContext spark, TaskProcess.Launch launch, Request.TaskSet set,
+      List<RDD<Tuple2<Integer, byte[]>>> exchanges) {
+    List<Input> inputs = set.reads().stream().map(read -> new Input(exchanges.get(read.step()), read)).toList();
+    return new Tasks(spark, launch, set, inputs);
   }
 
-  private Tasks(SparkContext spark, TaskProcess.Launch launch, int count, List<Input> inputs) {
+  private Tasks(SparkContext spark, TaskProcess.Launch launch, Request.TaskSet set, List<Input> inputs) {
     super(spark, Tasks.<Dependency<?>>toScala(new ArrayList<>(inputs)), tag());
     this.launch = launch;
-    this.count = count;
+    count = set.tasks();
+    repeatable = set.repeatable();
     this.inputs = inputs;
   }
 
@@ -66,6 +72,12 @@ final class Tasks extends RDD<Tuple2<Integer, byte[]>> {
 
   private static <T> Seq<T> toScala(List<T> items) {
     return CollectionConverters.asScala(items).toList();
+  }
+
+  /** If part of an indeterminate shuffle is lost, Spark repeats all that has read it, or else fails the job. */
+  @Override
+  public Enumeration.Value getOutputDeterministicLevel() {
+    return repeatable ? super.getOutputDeterministicLevel() : DeterministicLevel.INDETERMINATE();
   }
 
   @Override

@@ -3,7 +3,6 @@
 #include "planner/cluster/spark.h"
 #include "planner/job/in_process_cluster.h"
 #include "storage/base/error.h"
-#include "storage/base/words.h"
 
 namespace tenon::cli {
 namespace {
@@ -21,10 +20,10 @@ void CheckClusterFlags(const Invocation& call, const std::string& master) {
   if (call.Text("--memory").value_or("").ends_with('%'))
     throw Error("with --cluster, --memory limits each task, and cannot be a share of this machine")
         .Help("give a size: 1G");
+  // A setting may be a secret, so no message shows one.
   for (const std::string& setting : call.Values("--spark-conf")) {
     if (setting.find('=') == std::string::npos)
-      throw Error("--spark-conf takes NAME=VALUE, not '{}'", Printable(setting))
-          .Help("write it as spark.executor.cores=8");
+      throw Error("--spark-conf takes NAME=VALUE").Help("write it as spark.executor.cores=8");
     if (setting == "spark.submit.deployMode=cluster")
       throw Error("Spark's driver must run on this machine").Help("leave spark.submit.deployMode out");
   }

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <climits>
+#include <optional>
 
 #include "exec/exchange/task_sink.h"
+#include "exec/sink/decimal_sizing.h"
 
 namespace tenon {
 namespace {
@@ -41,6 +43,28 @@ class RankTotalSink final : public TaskSink {
 
  private:
   bool dense_;
+};
+
+class DigitsSink final : public TaskSink {
+ public:
+  explicit DigitsSink(Schema& declared) : declared_(declared) {}
+
+  void Open(Context& /*context*/, const SinkInput& input) override {
+    row_.children = input.schema;
+    digits_.emplace(row_);
+  }
+
+  void Consume(Worker& /*worker*/, const Batch& batch) override { digits_->MeasureRows(batch); }
+
+  void Finish() override {
+    digits_->Declare(row_);
+    declared_ = row_.children;
+  }
+
+ private:
+  Schema& declared_;
+  Field row_;
+  std::optional<DigitCounts> digits_;
 };
 
 class BitmapSink final : public TaskSink {
@@ -87,6 +111,18 @@ std::vector<std::string> BoundsOf(std::span<const KeySample* const> samples, uin
   return bounds;
 }
 
+void WidenDecimals(Schema& declared, const Schema& other) {
+  if (declared.empty()) declared = other;
+  for (size_t i = 0; i < other.size(); ++i) {
+    Field& field = declared[i];
+    if (field.type != Type::kText &&
+        (other[i].type == Type::kText || other[i].exact.scale > field.exact.scale))
+      field = other[i];
+    WidenDecimals(field.children, other[i].children);
+  }
+}
+
+SinkPtr MakeDigitsSink(Schema& declared) { return std::make_shared<DigitsSink>(declared); }
 SinkPtr MakeRankTotalSink(bool dense) { return std::make_shared<RankTotalSink>(dense); }
 SinkPtr MakeBitmapSink(std::string& bitmap) { return std::make_shared<BitmapSink>(bitmap); }
 

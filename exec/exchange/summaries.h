@@ -26,6 +26,12 @@ std::vector<std::string> BoundsOf(std::span<const KeySample* const> samples, uin
 // Takes rows that start with their rank. Its rows_written is what the ranks of later rows must be raised by.
 SinkPtr MakeRankTotalSink(bool dense);
 
+// Leaves in `declared` the rows' schema, with the types that their big numbers need (decimal_sizing.h).
+SinkPtr MakeDigitsSink(Schema& declared);
+
+// Makes such a schema, which may be empty, serve the rows of `other` too.
+void WidenDecimals(Schema& declared, const Schema& other);
+
 // Takes rows that start with their number, and sets those bits of `bitmap`, which grows as needed.
 SinkPtr MakeBitmapSink(std::string& bitmap);
 

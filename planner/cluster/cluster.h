@@ -23,7 +23,8 @@ struct StepRequest {
   struct TaskSet {
     std::string program;
     uint32_t tasks = 0;
-    std::vector<Read> reads;
+    bool repeatable = true;  // Otherwise a second attempt may send other frames than the first.
+    std::vector<Read> reads = {};
   };
 
   uint32_t step = 0;        // Step 0 starts a job, and frees what the job before it has left.

@@ -159,6 +159,7 @@ class Cutter {
     const auto* files = std::get_if<FileTableSpec>(&ref->is);
     if (const auto* opened = dynamic_cast<const FileTable*>(&table); files != nullptr && opened != nullptr) {
       FileTableSpec listed = *files;
+      listed.listing = opened->files().listing();
       input.spec = NewTable(std::move(listed));
     } else if (std::holds_alternative<StoredTableSpec>(ref->is) ||
                std::holds_alternative<KeyRangeTableSpec>(ref->is)) {

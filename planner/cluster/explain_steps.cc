@@ -34,7 +34,8 @@ std::string DescribeDestination(const Step& step, const physical::Plan& plan, Ca
   return std::visit(
       Overloaded{[&](const ExchangeSpec& spec) { return DescribeExchange(spec, schema); },
                  [&](const Sample& sample) { return "to sample " + KeyNames(sample.key, schema); },
-                 [](const RankTotal&) { return std::string("to count the ranks"); },
+                 [](const Digits&) { return std::string("to size the decimals"); },
+                 [](const RankTotal&) { return std::string("to count the rows"); },
                  [&](const Parts&) { return "into part files of " + sink(); },
                  [&](const auto& /*other*/) { return "back to this machine, for " + sink(); }},
       step.destination());

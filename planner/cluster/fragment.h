@@ -75,6 +75,9 @@ struct RankTotal {
   bool dense = false;
 };
 
+// The sizes of the decimals, which all parts of a typed output must agree on.
+struct Digits {};
+
 // One input of one of a stage's joins.
 struct JoinInput {
   uint32_t join = 0;
@@ -89,8 +92,8 @@ struct UnmatchedNumbers {
   JoinInput of;
 };
 
-using Output =
-    std::variant<ExchangeSpec, Collected, Parts, Rejects, Sample, RankTotal, UnmatchedNumbers, KeyCountRules>;
+using Output = std::variant<ExchangeSpec, Collected, Parts, Rejects, Sample, RankTotal, Digits,
+                            UnmatchedNumbers, KeyCountRules>;
 
 // A scalar whose value is a task's own: what the rows of the tasks before it add to its numbers.
 struct Offset {
@@ -128,10 +131,16 @@ struct Step {
   // The surveys whose samples give the bounds of this step's ranges.
   std::vector<uint32_t> samples = {};
 
+  // The survey that finds the Digits of this step's parts.
+  std::optional<uint32_t> digits = {};
+
   const Output& destination() const { return fragments[0].outputs.at(output); }
 };
 
 uint32_t CountTasks(const std::vector<Fragment>& fragments);
+
+// Whether there is a STREAM or a Python function at or below `node`.
+bool RunsUsersCode(const physical::Node& node);
 
 // A hash of all that the store's catalog says of a relation.
 uint64_t DigestOfStored(const Table& table);

@@ -35,6 +35,7 @@ struct TaskReport {
     uint64_t rows = 0;
     StagedFiles files;
     KeySample sample;
+    Schema declared;
     std::string bitmap;
     KeyCounts key_counts;
   };

@@ -1,39 +1,40 @@
 #include "planner/cluster/part_folder.h"
 
+#include <algorithm>
 #include <random>
 
 #include "exec/runtime/make_source.h"
+#include "exec/sink/file_writers.h"
+#include "exec/sink/partition_names.h"
 #include "storage/base/error.h"
 #include "storage/base/words.h"
 #include "storage/formats/format.h"
 #include "storage/fs/compression.h"
 #include "storage/fs/glob.h"
+#include "storage/fs/listing_scope.h"
 #include "storage/fs/paths.h"
 
 namespace tenon::plan::cluster {
 namespace {
-
-constexpr std::string_view kFirstPartNumber = "00000";
-constexpr std::string_view kSuccessMarker = "_SUCCESS";
 
 std::string RandomName() {
   std::random_device device;
   return fmt::format("{:08x}{:08x}", device(), device());
 }
 
-std::string ExtensionOfParts(const FileSinkSpec& spec, const std::string& path) {
-  const Format& format = FormatNamed(spec.format);
-  std::string extension = ContentExtension(path);
-  if (FormatOfExtension(path) != &format) {
-    const bool tabs = spec.format == "csv" && spec.options.dialect.delimiter == '\t';
-    extension = tabs ? ".tsv" : format.extensions.empty() ? "" : format.extensions[0];
-  }
-  if (const Compression* compression = CompressionOfName(path)) extension += compression->extension;
-  return extension;
+// Every sink writes its files as the first task would: part-00000.csv, or Oslo-0,000 under MultiStorage.
+std::string NameForTask(std::string name, const FolderLayout& layout, uint32_t task) {
+  const bool grouped =
+      layout.partitioning && layout.partitioning->naming == Partitioning::Naming::kMultiStorage;
+  const auto spell = [grouped](uint32_t number) {
+    return grouped ? fmt::format("{},{:03}", number / 1000, number % 1000) : fmt::format("{:05}", number);
+  };
+  return task == 0 ? name : name.replace(name.rfind(spell(0)), spell(0).size(), spell(task));
 }
 
 // Adds the files at and below `prefix` in `files.folder`.
 void ListStaged(const std::string& prefix, StagedFiles& files) {
+  const ListingScope scope;
   SortedNames names;
   FileSystemFor(files.folder)
       .List(prefix.empty() ? files.folder : JoinPath(files.folder, prefix),
@@ -58,24 +59,25 @@ bool IsStreamOutput(const FileSinkSpec& spec) {
   return kind == FileInfo::Kind::kPipe || kind == FileInfo::Kind::kDevice;
 }
 
+std::string FirstPartName(const FileSinkSpec& spec) {
+  const std::string path = WithoutEndSlashes(spec.path);
+  const Format& format = FormatNamed(spec.format);
+  std::string extension = ContentExtension(path);
+  if (std::ranges::count(format.extensions, extension) == 0)
+    extension = format.extensions.empty() ? "." + spec.format : format.extensions[0];
+  if (spec.format == "csv") extension = spec.options.dialect.delimiter == '\t' ? ".tsv" : ".csv";
+  if (const Compression* compression = CompressionOfName(path)) extension += compression->extension;
+  return "part-00000" + extension;
+}
+
 FileSinkSpec AsFolder(FileSinkSpec spec) {
-  if (!spec.folder) {
-    spec.folder = {
-        fmt::format("part-{}{}", kFirstPartNumber, ExtensionOfParts(spec, WithoutEndSlashes(spec.path)))};
-  }
+  if (!spec.folder) spec.folder = {FirstPartName(spec)};
   return spec;
 }
 
 FileSinkSpec SpecOfAttempt(FileSinkSpec staging, uint32_t task) {
   RequireStaging(staging.path);
   staging.path = JoinPath(staging.path, fmt::format("{}-{}", task, RandomName()));
-  std::string& part = staging.folder->part;
-  const std::string number = fmt::format("{:05}", task);
-  if (const size_t place = part.find(kFirstPartNumber); place != std::string::npos) {
-    part.replace(place, kFirstPartNumber.size(), number);
-  } else {
-    part.insert(0, "-" + number);
-  }
   return staging;
 }
 
@@ -86,7 +88,7 @@ StagedFiles CommitAttempt(Sink& sink, const FileSinkSpec& attempt) {
   RequireStaging(FolderOf(attempt.path));
   sink.Commit();
   ListStaged("", files);
-  std::erase_if(files.names, IsMarker);
+  std::erase(files.names, kSuccessMarker);
   return files;
 }
 
@@ -101,7 +103,7 @@ std::string PartFolder::name() const { return WithoutEndSlashes(spec_.path); }
 
 void PartFolder::Prepare() {
   if (folder_ != nullptr) return;
-  MakeFileSink(spec_)->Prepare();  // It knows what may be replaced.
+  CheckReplaceable();
   folder_ = FileSystemFor(spec_.path).CreateFolder(spec_.path, spec_.folder->overwrite);
 }
 
@@ -127,8 +129,8 @@ FileSinkSpec PartFolder::Stage() const {
   return staged;
 }
 
-void PartFolder::Add(const StagedFiles& files, uint64_t rows) {
-  parts_.push_back(files);
+void PartFolder::Add(uint32_t task, const StagedFiles& files, uint64_t rows) {
+  parts_.emplace_back(task, files);
   rows_ += rows;
 }
 
@@ -140,15 +142,21 @@ void PartFolder::Commit() {
   std::erase_if(empty_.names, [&](const std::string& name) {
     return name == kSuccessMarker || (rows_ > 0 && !IsMarker(name));
   });
-  parts_.push_back(std::move(empty_));
-  for (const StagedFiles& files : std::exchange(parts_, {})) {
-    for (const std::string& name : files.names) folder_->Adopt(name, JoinPath(files.folder, name));
+  parts_.emplace_back(0, std::move(empty_));
+  for (const auto& [task, files] : std::exchange(parts_, {})) {
+    for (const std::string& name : files.names)
+      folder_->Adopt(NameForTask(name, *spec_.folder, task), JoinPath(files.folder, name));
   }
   const std::unique_ptr<WritableFile> marker = folder_->Create(std::string(kSuccessMarker));
   marker->Finish();
   marker->Commit();
+  CheckReplaceable();
   folder_->Commit();
   RemoveStaging();
+}
+
+void PartFolder::CheckReplaceable() const {
+  if (spec_.folder->partitioning && spec_.folder->overwrite) RefuseOtherFolder(name());
 }
 
 void PartFolder::RemoveStaging() {

@@ -4,8 +4,8 @@
 // a hidden one for staging beside the output. The coordinator publishes only the files that successful
 // attempts have reported:
 //
-//   .tenon-5f3a/7-c41d/part-00007.csv      an attempt that was lost
-//   .tenon-5f3a/7-09be/part-00007.csv  ->  out/part-00007.csv
+//   .tenon-5f3a/7-c41d/part-00000.csv      an attempt that was lost
+//   .tenon-5f3a/7-09be/part-00000.csv  ->  out/part-00007.csv
 
 #include <memory>
 #include <string>
@@ -19,10 +19,13 @@ namespace tenon::plan::cluster {
 // Whether the output is standard output, a pipe or a device, which only the coordinator can write.
 bool IsStreamOutput(const FileSinkSpec& spec);
 
-// `spec` as a folder. The parts of out.csv.gz end in .csv.gz.
+// Parts are named for their format, and compressed as the folder's name says: part-00000.csv.gz.
+std::string FirstPartName(const FileSinkSpec& spec);
+
+// `spec` as a folder of parts, if it is not one yet.
 FileSinkSpec AsFolder(FileSinkSpec spec);
 
-// The files of one attempt, by their names in the output.
+// The files of one attempt, by their paths in its folder.
 struct StagedFiles {
   std::string folder;
   std::vector<std::string> names;
@@ -52,20 +55,21 @@ class PartFolder final : public Sink {
   // The spec for the tasks, once the sink is open.
   FileSinkSpec Stage() const;
 
-  void Add(const StagedFiles& files, uint64_t rows);
+  void Add(uint32_t task, const StagedFiles& files, uint64_t rows);
   void Consume(Worker& worker, const Batch& batch) override;
   void Finish() override {}
   void Commit() override;
   uint64_t rows_written() const override { return rows_; }
 
  private:
+  void CheckReplaceable() const;
   void RemoveStaging();
 
   FileSinkSpec spec_;
   std::unique_ptr<WritableFolder> folder_;
   std::string staging_;
   StagedFiles empty_;
-  std::vector<StagedFiles> parts_;
+  std::vector<std::pair<uint32_t, StagedFiles>> parts_;  // with their tasks
   uint64_t rows_ = 0;
 };
 

@@ -4,7 +4,7 @@
 //
 //   request := count (text(name) text(path))*        all the files to ship, or none if they have not changed
 //              step partitions count task_set*
-//   task_set := text(program) tasks count (step first_partition broadcast)*
+//   task_set := text(program) tasks repeatable count (step first_partition broadcast)*
 
 #include "planner/cluster/spark.h"
 
@@ -55,6 +55,7 @@ class RequestWriter {
     for (const StepRequest::TaskSet& set : request.sets) {
       Text(set.program);
       Number(set.tasks);
+      Number(set.repeatable ? 1 : 0);
       Number(set.reads.size());
       for (const StepRequest::Read& read : set.reads) {
         Number(read.step);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "exec/sink/decimal_sizing.h"
+#include "exec/sink/file_writers.h"
 #include "planner/logical/columns.h"
 #include "planner/physical/stage_planner.h"
 
@@ -23,6 +25,12 @@ void ShortenScans(physical::Node& node, const Fragment& fragment) {
   const uint64_t rows =
       std::max(scan->estimate.value_or(Estimate()).rows / fragment.tasks / kSurveyedShare, kLeastRows);
   node = Over(std::move(node), physical::Limit{Expr::Constant(Value::Long(static_cast<int64_t>(rows)))});
+}
+
+bool NeedsDigits(const Output& output) {
+  const auto* parts = std::get_if<Parts>(&output);
+  return parts != nullptr && FileWriters(parts->files).sizes_decimals() &&
+         DigitCounts({.children = parts->schema}).wanted();
 }
 
 }  // namespace
@@ -83,7 +91,7 @@ Fragment StepBuilder::Start(physical::Node leaf, Input input, uint32_t tasks, ui
   return fragment;
 }
 
-uint32_t StepBuilder::End(Flow flow, uint32_t number, Output output) {
+Step StepBuilder::StepOf(Flow flow, uint32_t number, const Output& output) const {
   for (Fragment& fragment : flow) {
     physical::Stage& own = fragment.stage;
     own.sink = number;
@@ -103,15 +111,36 @@ uint32_t StepBuilder::End(Flow flow, uint32_t number, Output output) {
     }
     fragment.outputs.emplace(number, output);
   }
-  steps_.push_back({stage_, number, std::move(flow)});
+  return {stage_, number, std::move(flow)};
+}
+
+uint32_t StepBuilder::Add(Step step) {
+  steps_.push_back(std::move(step));
   return static_cast<uint32_t>(steps_.size() - 1);
 }
 
+uint32_t StepBuilder::End(Flow flow, uint32_t number, const Output& output) {
+  Step step = StepOf(std::move(flow), number, output);
+  if (CountTasks(step.fragments) == 1) return Add(std::move(step));
+  Step survey = step;
+  for (Fragment& fragment : survey.fragments) {
+    for (auto& [place, own] : fragment.outputs) {
+      const bool needs_digits = NeedsDigits(own);
+      survey.survey |= needs_digits;
+      if (needs_digits) own = Digits();
+      if (!needs_digits && place == number)
+        own = RankTotal();  // A mere count is the cheapest way to drop them.
+    }
+  }
+  if (survey.survey) step.digits = Add(std::move(survey));
+  return Add(std::move(step));
+}
+
 // The side outputs of a survey stay, since a join may give its rows in another order without them.
-uint32_t StepBuilder::Survey(Flow flow, Output output) {
-  const uint32_t step = End(std::move(flow), NewNumber(), std::move(output));
-  steps_[step].survey = true;
-  return step;
+uint32_t StepBuilder::Survey(Flow flow, const Output& output) {
+  Step step = StepOf(std::move(flow), NewNumber(), output);
+  step.survey = true;
+  return Add(std::move(step));
 }
 
 uint32_t StepBuilder::SampleKeys(Flow flow, const KeySpec& key, uint32_t partitions) {
@@ -139,10 +168,10 @@ Fragment StepBuilder::Read(uint32_t step, uint32_t first, uint32_t count) {
   return fragment;
 }
 
-Flow StepBuilder::Exchange(Flow flow, ExchangeSpec spec, std::vector<uint32_t> samples) {
+Flow StepBuilder::Exchange(Flow flow, const ExchangeSpec& spec, std::vector<uint32_t> samples) {
   const uint32_t partitions = spec.partitions;
   if (partitions == 1 && CountTasks(flow) == 1) return flow;
-  const uint32_t step = End(std::move(flow), NewNumber(), std::move(spec));
+  const uint32_t step = End(std::move(flow), NewNumber(), spec);
   steps_[step].samples = std::move(samples);
   return {Read(step, 0, partitions)};
 }

@@ -44,10 +44,10 @@ class StepBuilder {
   Fragment Start(physical::Node leaf, Input input, uint32_t tasks, uint64_t bytes);
 
   // Makes a step that sends the rows of `flow` to `output`, and returns its place.
-  uint32_t End(Flow flow, uint32_t number, Output output);
+  uint32_t End(Flow flow, uint32_t number, const Output& output);
 
   // The same for a step that only learns about those rows, and leaves `flow` to be computed again.
-  uint32_t Survey(Flow flow, Output output);
+  uint32_t Survey(Flow flow, const Output& output);
 
   // A survey of the keys, on a part of the rows, for `partitions` ranges.
   uint32_t SampleKeys(Flow flow, const KeySpec& key, uint32_t partitions);
@@ -57,13 +57,16 @@ class StepBuilder {
 
   // These give the rows of `flow` again, past an exchange. Rows in one task that are wanted in one stay
   // there.
-  Flow Exchange(Flow flow, ExchangeSpec spec, std::vector<uint32_t> samples = {});
+  Flow Exchange(Flow flow, const ExchangeSpec& spec, std::vector<uint32_t> samples = {});
   Flow Gather(Flow flow) { return Exchange(std::move(flow), {}); }
   Flow Broadcast(Flow flow);
 
   std::vector<Step> Finish() && { return std::move(steps_); }
 
  private:
+  Step StepOf(Flow flow, uint32_t number, const Output& output) const;
+  uint32_t Add(Step step);
+
   const physical::Plan& plan_;
   uint64_t task_bytes_;
   std::optional<uint32_t> tasks_;

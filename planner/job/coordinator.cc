@@ -1,5 +1,6 @@
 #include "planner/job/coordinator.h"
 
+#include <algorithm>
 #include <bit>
 #include <filesystem>
 #include <random>
@@ -7,6 +8,7 @@
 #include "exec/exchange/portable_value.h"
 #include "planner/cluster/cutter.h"
 #include "planner/cluster/step_builder.h"
+#include "storage/base/words.h"
 #include "storage/text/iso_8601.h"
 
 namespace tenon::plan {
@@ -35,6 +37,14 @@ const cluster::Fragment& FragmentOfTask(const cluster::Step& step, uint32_t task
   auto fragment = step.fragments.begin();
   while (task >= fragment->tasks) task -= fragment++->tasks;
   return *fragment;
+}
+
+void DeclareDecimals(cluster::Fragment& fragment, const std::map<uint32_t, Schema>& declared) {
+  physical::Stage& stage = fragment.stage;
+  if (declared.contains(stage.sink)) stage.root.schema = declared.at(stage.sink);
+  for (const auto& [of, sink] : fragment.side_outputs) {
+    if (declared.contains(sink)) stage.joins[of.join].inputs[of.input].unmatched_schema = declared.at(sink);
+  }
 }
 
 }  // namespace
@@ -67,21 +77,32 @@ std::vector<SinkPtr> Coordinator::RunStage(uint32_t stage, const JoinMonitors& m
 void Coordinator::RunStep(uint32_t number, const JoinMonitors& monitors, std::vector<SinkPtr>& finished) {
   cluster::Step& step = steps_[number];
   OpenOutputs(step);
-  if (step.survey) {
-    const uint32_t tasks = cluster::CountTasks(step.fragments);
-    surveys_[number] = {std::vector<KeySample>(tasks), std::vector<uint64_t>(tasks)};
-  }
+  const uint32_t tasks = cluster::CountTasks(step.fragments);
+  if (step.survey) surveys_[number] = {std::vector<KeySample>(tasks), std::vector<uint64_t>(tasks)};
   const File collected = File::Anonymous(owner_.context.settings().temp_folder);
+  std::vector<uint32_t> reported;
   owner_.cluster.Run(RequestFor(number), owner_.stop, [&](std::string_view frame) {
     if (DestinationOf(frame) == kToCoordinator) return collected.Write(frame);
-    Take(number, cluster::ReadReport(frame.substr(kFrameHeaderBytes)), monitors);
+    cluster::TaskReport report = cluster::ReadReport(frame.substr(kFrameHeaderBytes));
+    reported.push_back(report.task);
+    Take(number, std::move(report), monitors);
   });
+  std::ranges::sort(reported);
+  if (reported != ColumnRange(0, tasks)) {
+    throw Error("the cluster gave {} for the {} of stage {}, so rows may be missing",
+                FormatCount(reported.size(), "report"), FormatCount(tasks, "task"), number + 1)
+        .Help("run the job again");
+  }
   CountBroadcastRows(monitors);
   FinishOutputs(step, ReceivedBlocks(collected), finished);
 }
 
 // Opens the sinks that take the tasks' reports, and fills in what the cutter could not know of the outputs.
 void Coordinator::OpenOutputs(cluster::Step& step) {
+  if (step.digits) {
+    for (cluster::Fragment& fragment : step.fragments)
+      DeclareDecimals(fragment, surveys_.at(*step.digits).declared);
+  }
   for (const auto& [number, output] : OutputsOf(step)) {
     if (const auto* parts = std::get_if<cluster::Parts>(output))
       SinkAt(number)->Open(owner_.context, {parts->schema});
@@ -121,8 +142,8 @@ cluster::StepRequest Coordinator::RequestFor(uint32_t number) const {
     program.offsets.clear();
     for (const cluster::Offset& offset : fragment.offsets)
       program.offsets[offset.scalar] = OffsetsOf(offset, fragment.tasks);
-    auto& set =
-        request.sets.emplace_back(cluster::StepRequest::TaskSet{WriteProgram(program), fragment.tasks});
+    auto& set = request.sets.emplace_back(cluster::StepRequest::TaskSet{
+        WriteProgram(program), fragment.tasks, !cluster::RunsUsersCode(fragment.stage.root)});
     for (const auto& [place, input] : fragment.inputs) {
       if (const auto* read = std::get_if<cluster::ExchangeInput>(&input))
         set.reads.push_back({read->step, read->first_partition, read->broadcast});
@@ -151,6 +172,9 @@ void Coordinator::Take(uint32_t number, cluster::TaskReport report, const JoinMo
     cluster::TaskReport::OfOutput& result = report.outputs.at(step.output);
     surveys_[number].samples[report.task] = std::move(result.sample);
     surveys_[number].totals[report.task] = result.rows;
+    for (const auto& [output, found] : report.outputs) {
+      if (!found.declared.empty()) WidenDecimals(surveys_[number].declared[output], found.declared);
+    }
     return;
   }
 
@@ -159,7 +183,7 @@ void Coordinator::Take(uint32_t number, cluster::TaskReport report, const JoinMo
   for (const auto& [output, result] : report.outputs) {
     const cluster::Output& kind = fragment.outputs.at(output);
     if (std::holds_alternative<cluster::Parts>(kind))
-      dynamic_cast<cluster::PartFolder&>(*SinkAt(output)).Add(result.files, result.rows);
+      dynamic_cast<cluster::PartFolder&>(*SinkAt(output)).Add(report.task, result.files, result.rows);
     if (std::holds_alternative<KeyCountRules>(kind))
       dynamic_cast<KeyCountSink&>(*SinkAt(output)).Add(result.key_counts, report.task);
     if (const auto* numbers = std::get_if<cluster::UnmatchedNumbers>(&kind)) {

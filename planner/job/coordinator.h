@@ -46,6 +46,7 @@ class Coordinator {
   struct Survey {
     std::vector<KeySample> samples;
     std::vector<uint64_t> totals;
+    std::map<uint32_t, Schema> declared = {};  // for all the tasks, by the numbers of the outputs
   };
 
   void RunStep(uint32_t number, const JoinMonitors& monitors, std::vector<SinkPtr>& finished);

@@ -165,7 +165,7 @@ class Task {
   }
 
   SinkPtr MakeSink(uint32_t number, const cluster::Output& output) {
-    if (program_.survey && number != fragment_.stage.sink)
+    if (program_.survey && number != fragment_.stage.sink && !std::holds_alternative<cluster::Digits>(output))
       return std::make_shared<CallbackSink>("", nullptr, nullptr);
     cluster::TaskReport::OfOutput& result = report_.outputs[number];
     return std::visit(
@@ -181,6 +181,7 @@ class Task {
               return MakeSampleSink(sample.key, sample.least_keys, result.sample);
             },
             [](const cluster::RankTotal& total) { return MakeRankTotalSink(total.dense); },
+            [&](const cluster::Digits&) { return MakeDigitsSink(result.declared); },
             [&](const cluster::UnmatchedNumbers&) { return MakeBitmapSink(result.bitmap); },
             [](const KeyCountRules& rules) -> SinkPtr { return std::make_shared<KeyCountSink>(rules); }},
         output);

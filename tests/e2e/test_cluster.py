@@ -7,7 +7,7 @@ import random
 import re
 
 import pytest
-from conftest import STRATEGIES, TINY
+from conftest import STRATEGIES, TINY, needs_module
 
 CUT = ["--cluster", "in-process", "--tasks", "4"]
 
@@ -160,6 +160,25 @@ def test_parts_are_named_after_the_folder(tenon):
     assert json.loads((tenon.folder / "stats.json").read_text())["rows_written"] == 3000
 
 
+def test_partitioned_parts_replace_earlier_ones(tenon):
+    for where in ["at < 5", "at < 2"]:
+        tenon("export", "a.csv", "--where", where, "--partition-by", "at", *CUT, "-o", "out")
+    names = sorted(str(path.relative_to(tenon.folder / "out")) for path in tenon.folder.glob("out/*/*"))
+    assert names == [f"at={at}/part-0000{task}.csv" for at in range(2) for task in range(4)]
+    flags = ["--select", "serial, at", "--sort-by", "serial"]
+    assert tenon("export", "out", "--hive", *flags, *CUT).out == tenon("export", "a.csv", "--where", where, *flags).out
+
+
+def test_typed_parts_agree_on_their_decimals(tenon):
+    needs_module("columnar")
+    tenon.write("p.csv", "id,price\n" + "".join(f"x{row},1.5\n" for row in range(1000)) + "x,2.125\n7,0.25\n")
+    outputs = ["-o", "out.parquet", "--left-unmatched", "alone.parquet"]
+    tenon("join", "p.csv", "b.csv", "--on", "id", "--left", "--left-types", "price:decimal", *outputs, *CUT)
+    for folder in ["out.parquet", "alone.parquet"]:
+        assert len(parts(tenon.folder / folder)) == 4
+        assert tenon("export", f"{folder}/part-00000.parquet", "--select", "price").lines[1] == "1.500"
+
+
 def test_an_empty_result_has_one_part(tenon):
     tenon("export", "a.csv", "--where", "serial < 0", *CUT, "-o", "out")
     assert [part.read_text() for part in parts(tenon.folder / "out")] == ["id,serial,note,at\n"]
@@ -169,6 +188,16 @@ def test_a_failed_job_leaves_nothing_and_names_the_line(tenon):
     tenon.write("bad.csv", "id,v\n" + "1,x\n" * 5000 + "1,too,many\n" + "1,x\n" * 5000)
     assert tenon("export", "bad.csv", *CUT, "-o", "out", status=2).err.startswith("bad.csv:5002: error")
     assert sorted(os.listdir(tenon.folder)) == ["a.csv", "b.csv", "bad.csv"]
+
+
+def test_all_tasks_read_the_files_that_the_job_listed(tenon):
+    script = """a = STREAM (LOAD 'b.csv') THROUGH `{}; cat`; b = LOAD 'folder';
+        both = COGROUP a BY $0, b BY $0; DUMP both;"""
+    tenon.write("folder/old", "old row\n")
+    assert "new row" not in tenon("run", "-e", script.format("echo new row >folder/new"), *CUT).out
+    changed = tenon("run", "-e", script.format("echo odd row >folder/old"), *CUT, status=2)
+    assert "folder/old" in changed.err
+    assert "was rewritten" in changed.err
 
 
 SCRIPT = """

@@ -68,7 +68,7 @@ if mkdir killed 2>/dev/null; then
     pid=$(awk '/^PPid/ { print $2 }' "/proc/$pid/status")
     [ "$pid" -gt 1 ] || exit 1
   done
-  kill -9 "$pid" && touch killed/yes && sleep 60
+  kill -9 "$pid" && sleep 60
 fi
 cat
 """
@@ -87,9 +87,9 @@ def test_a_lost_executor_changes_no_row(tenon, on_spark):
     on_spark(
         """tenon run s.pig --cluster "$MASTER" --tasks 8 --spark-conf spark.shuffle.io.maxRetries=0 \
           --spark-conf spark.scheduler.minRegisteredResourcesRatio=1 --spark-conf spark.cores.max=2
+        grep -q "Lost executor" "$TMPDIR"/tenon-spark-*.log
         grep -q FetchFailed "$TMPDIR"/tenon-spark-*.log"""
     )
-    assert (tenon.folder / "killed/yes").exists()
     rows = [map(int, line.split()) for part in tenon.folder.glob("out/part*") for line in part.open()]
     assert [sum(column) for column in zip(*rows, strict=True)] == [100000, sum(range(100000))]
 

@@ -273,6 +273,7 @@ TEST(Sharing, ReadsAPipeOnceForJustTheColumnsNeeded) {
   ForSeeds(40, [](Trial& trial) {
     const Rows rows = trial.RandomRows();
     const bool repeatable = trial.random() % 2 == 0;
+    provisions.tasks = 0;  // The test counts scans.
     const auto table = std::make_shared<WatchedTable>(rows, repeatable);
     const NodePtr scan = ScanOf(table);
     const auto texts = std::make_shared<Collector>();

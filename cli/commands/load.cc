@@ -31,12 +31,14 @@ std::vector<DeclaredColumn> DeclaredTypesOf(const Relation& relation) {
 
 // `operands` without the files that the relation `name` holds, or that repeat an earlier one.
 std::vector<std::string> WithoutHeldFiles(plan::Job& job, const std::string& name, bool exists,
-                                          const std::vector<std::string>& operands) {
+                                          const std::vector<std::string>& operands, ReadOptions reading) {
   if (std::ranges::any_of(operands, IsStored))
     throw Error("--if-new compares files, and a stored relation is none").Help("leave --if-new out");
   Listing files;
   for (const std::string& operand : operands) files.AddMatches(operand, GlobRule::kShell);
-  LoadSources sources(job.store(), name, {files.size(), [&](size_t i) { return files[i]; }});
+  LoadSources sources(
+      job.store(), name,
+      {.count = files.size(), .file = [&](size_t i) { return files[i]; }, .reading = std::move(reading)});
   sources.Prepare(exists ? LoadSources::Held::kKept : LoadSources::Held::kDropped);
   sources.Examine(job.context());
   const std::vector<bool> held = sources.FindRepeats();
@@ -76,7 +78,9 @@ int RunLoad(const Invocation& call) {
   job.LockStore();
   const StatsFile stats(call, command);
   const std::optional<Relation> base = AddsRows(spec.mode) ? job.store().Find(spec.name) : std::nullopt;
-  if (call.Has("--if-new")) operands = WithoutHeldFiles(job, spec.name, base.has_value(), operands);
+  if (call.Has("--if-new"))
+    operands = WithoutHeldFiles(job, spec.name, base.has_value(), operands,
+                                FileTableSpecOf(call, InputSide::kOnly, operands, {}).options);
   if (operands.empty()) {
     stats.Write(0);
     job.Commit();

@@ -101,7 +101,8 @@ LoadInputs JobCatalog::InputsOf(const TableRef& sources) {
     one.locations = {file(i).path};
     return HasRows({std::move(one)});
   };
-  return {files->files().size(), file, has_rows};
+  return {files->files().size(), file, has_rows, /*stored=*/false,
+          std::get<FileTableSpec>(sources->is).options};
 }
 
 // The scan that loads the table will report its skipped and rejected rows, so this one does not.

@@ -11,6 +11,7 @@
 #include "cli/flags/store_operands.h"
 #include "cli/terminal/progress.h"
 #include "storage/base/words.h"
+#include "storage/fs/paths.h"
 #include "storage/store/backup.h"
 #include "storage/store/store_writer.h"
 
@@ -117,6 +118,10 @@ int RunCompact(const Invocation& call) {
 int RunBackup(const Invocation& call) {
   const std::string& folder = call.operands()[0];
   if (folder.empty()) throw Error("backup needs a folder, and was given an empty name");
+  if (!SchemeOf(folder).empty()) {
+    throw Error("a backup is a store, and so must be on this machine; '{}' is not", InputName(folder))
+        .Help("back up to a local folder, and copy that");
+  }
   CheckOutputFiles(call, {"--stats"});
   CommandJob command(call);
   RequireStore(command.store);

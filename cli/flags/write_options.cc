@@ -5,6 +5,8 @@
 #include <cstdlib>
 
 #include "planner/command/write_flags.h"
+#include "storage/base/error.h"
+#include "storage/formats/format.h"
 
 namespace tenon::cli {
 namespace {
@@ -13,6 +15,8 @@ bool WantsColour() {
   const char* refusal = std::getenv("NO_COLOR");
   return refusal == nullptr || *refusal == '\0';
 }
+
+bool IsBinary(const Format& format) { return !format.signature.empty() || format.recognizes != nullptr; }
 
 plan::WriteChoices ChoicesOf(const Arguments& call, const OutputRows& rows) {
   plan::WriteChoices choices{.header = rows.header};
@@ -56,6 +60,9 @@ FileSinkSpec OutputSpec(const Arguments& call, OutputRows rows) {
     choices.format = "table";
   }
   FileSinkSpec spec = plan::FileSinkSpecFor(path, choices, std::move(rows.names), rows.delimiter);
+  if (OutputIsTerminal(call) && IsBinary(FormatNamed(spec.format)))
+    throw Error("{} is binary, and the output is a terminal", spec.format)
+        .Help("give -o FILE, or pipe the output");
   if (OutputIsTerminal(call) && WantsColour()) spec.options.row_colours = std::move(rows.row_colours);
   return spec;
 }

@@ -69,16 +69,19 @@ class CellReader final : public XmlHandler {
     return name == "d" ? CellType::kIsoDate : CellType::kText;
   }
 
-  // Some writers give one row in several elements.
   void StartRow(const XmlTag& tag) {
     const std::string_view reference = tag["r"];
-    const uint32_t number = reference.empty() ? rows_ + 1 : ParseIndex(reference).value_or(0);
+    MoveToRow(reference.empty() ? rows_ + 1 : ParseIndex(reference).value_or(0));
+    in_row_ = true;
+  }
+
+  // Some writers give one row in several elements, and some number only its cells.
+  void MoveToRow(uint32_t number) {
     if (number == 0 || number > kSheetRows)
       throw Error("a row is not one of the {} that a sheet has", FormatCount(kSheetRows));
     if (number < rows_) throw Error("row {} comes after row {}", number, rows_);
     if (std::exchange(rows_, number) != number) columns_ = 0;
     row_ = number - 1;
-    in_row_ = true;
   }
 
   void StartCell(const XmlTag& tag) {
@@ -87,7 +90,7 @@ class CellReader final : public XmlHandler {
     style_ = {};
     for (const char* const* pair = tag.attributes; *pair != nullptr; pair += 2) {
       const std::string_view name = LocalName(pair[0]);
-      if (name == "r") column_ = ColumnOf(pair[1]);
+      if (name == "r") MoveToCell(pair[1]);
       if (name == "t") type_ = TypeNamed(pair[1]);
       if (name != "s") continue;
       if (const uint32_t style = ParseIndex(pair[1]).value_or(0); style < workbook_.styles.size())
@@ -102,14 +105,15 @@ class CellReader final : public XmlHandler {
     value_.text.clear();
   }
 
-  uint32_t ColumnOf(const char* reference) const {
+  void MoveToCell(const char* reference) {
     uint32_t number = 0;
     const char* at = reference;
     for (; *at >= 'A' && *at <= 'Z' && number <= kSheetColumns; ++at)
       number = 26 * number + static_cast<uint32_t>(*at - 'A' + 1);
-    if (number == 0 || ParseIndex(at) != rows_)
-      throw Error("'{}' is no cell of row {}", Printable(reference), rows_);
-    return number - 1;
+    const std::optional<uint32_t> row = ParseIndex(at);
+    if (number == 0 || !row) throw Error("'{}' is not the name of a cell", Printable(reference));
+    MoveToRow(*row);
+    column_ = number - 1;
   }
 
   std::string_view CellText() {

@@ -70,6 +70,7 @@ std::string MainPartOf(const Package& package, const ZipFile& zip) {
         .Help("save it as .xlsx or .csv");
   }
   if (!package.Has("_rels/.rels")) {
+    if (package.Has(kUsualMainPart)) return std::string(kUsualMainPart);
     throw Error("this is a zip archive, but not a workbook")
         .At(zip.name)
         .Help("give it as an input of its own");
@@ -131,13 +132,18 @@ Workbook::Workbook(ZipFile zip) : file(std::move(zip)) {
                       package.Part(found->second.target)});
   });
   if (sheets.empty()) throw Error("this is a document of Office, but it has no sheet of cells").At(file.name);
-  for (const auto& [id, relationship] : relationships) {
-    // Some writers name a part for shared strings, and leave it out when they have none.
-    if (relationship.kind == "sharedStrings" && package.Has(relationship.target))
-      shared_strings = package.Part(relationship.target);
-    if (relationship.kind != "styles") continue;
+  // Some writers leave out the relationship to one of these parts, and some name a part that they leave out.
+  const auto part_of_kind = [&](std::string_view kind) -> std::optional<ZipMember> {
+    std::string name = JoinPath(FolderOf(main_part), kind) + ".xml";
+    for (const auto& [id, relationship] : relationships) {
+      if (relationship.kind == kind) name = relationship.target;
+    }
+    return package.Has(name) ? std::optional(package.Part(name)) : std::nullopt;
+  };
+  shared_strings = part_of_kind("sharedStrings");
+  if (const std::optional<ZipMember> part = part_of_kind("styles")) {
     StylesReader reader;
-    ParseXml(file, package.Part(relationship.target), reader);
+    ParseXml(file, *part, reader);
     styles = reader.Styles();
   }
 }

@@ -35,6 +35,8 @@ constexpr uint64_t MostUnpackedBytes(uint64_t bytes) { return 256 * kMiB + 1032 
 // Takes a cell that is not empty. Rows and columns count from 0, and the cells come in their order.
 using CellCallback = FunctionRef<void(uint32_t row, uint32_t column, std::string_view text)>;
 
+inline constexpr std::string_view kUsualMainPart = "xl/workbook.xml";
+
 // The sheet that was read, and the others that it was chosen from if the user named none.
 struct SheetChoice {
   std::string name;

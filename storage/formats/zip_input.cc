@@ -25,10 +25,11 @@ bool StartsAsZip(FileList& files, size_t index) {
   return start == kZipSignature || start == kEmptyZipSignature;
 }
 
-// Office's files have the first of these members, and OpenDocument's the second.
+// Office's files have the first of these members, and OpenDocument's the second. Careless writers of
+// workbooks leave the first out.
 bool IsDocument(const std::vector<ZipMember>& members) {
   return std::ranges::any_of(members, [](const ZipMember& member) {
-    return member.name == "[Content_Types].xml" || member.name == "mimetype";
+    return member.name == "[Content_Types].xml" || member.name == "mimetype" || member.name == kUsualMainPart;
   });
 }
 

@@ -257,3 +257,13 @@ def test_the_first_file_that_is_not_empty_decides_the_format(tenon):
     tenon.write("all/1", "")
     tenon.write("all/2.jsonl", '{"id":1}\n')
     assert tenon("export", "all").out == "id\n1\n"
+
+
+def test_a_binary_format_is_not_written_to_a_terminal(tenon):
+    tenon.write("a.csv", "id\n1\n")
+    ends = os.openpty()
+    command = [PROGRAM, "export", "a.csv", "--format", "xlsx"]
+    done = subprocess.run(command, cwd=tenon.folder, stdout=ends[1], stderr=subprocess.PIPE, timeout=60, check=False)
+    for end in ends:
+        os.close(end)
+    assert (done.returncode, b"the output is a terminal" in done.stderr) == (2, True)

@@ -258,3 +258,10 @@ def test_open_and_sorted_partitions_keep_every_row_in_order(tenon, output):
     tenon.write("a.csv", "id,k\n" + "\n".join(rows))
     tenon("export", "a.csv", "--partition-by", "k", "-o", output, "--memory", "128M", "--threads", 4)
     assert tenon("export", output, "--hive").lines[1:] == sorted(rows, key=lambda row: row.split(",")[1])
+
+
+def test_equal_files_of_different_partitions_are_no_repeats(tenon):
+    for month in [1, 2]:
+        tenon.write(f"a/month={month}/a.csv", "id\n1\n")
+        tenon("load", "r", "a", "--hive", "--key", "id", "--if-new")
+    assert tenon("export", "@r").lines == ["id,month", "1,1", "1,2"]

@@ -198,6 +198,15 @@ def test_sparse_cells_prefixes_and_any_order_of_members(tenon):
     assert tenon("export", "a.xlsx").lines == ["id,a,b", "1,,5", ",7,"]
 
 
+def test_a_workbook_with_only_the_parts_that_hold_values(tenon):
+    body = '<row><c r="A2" t="s"><v>0</v></c></row><row><c r="A5" s="1"><v>45322</v></c></row>'
+    parts = parts_of(body, strings="<si><t>day</t></si>", formats=[14])
+    parts["xl/sharedStrings.xml"] = parts.pop("xl/strings.xml")
+    parts["xl/_rels/workbook.xml.rels"] = relationships(("worksheet", "worksheets/sheet1.xml"))
+    tenon.write("a.xlsx", packed({name: xml for name, xml in parts.items() if name.startswith("xl/")}))
+    assert tenon("export", "a.xlsx").lines == ["day", "2024-01-31"]
+
+
 def test_a_column_with_no_name_may_start_late(tenon):
     tenon.write("a.xlsx", workbook(rows("id|v", *(f"{i}|x" for i in range(50_000)), "last|x||note")))
     lines = tenon("export", "a.xlsx", "--threads", 1).lines
@@ -229,6 +238,8 @@ def test_sheets(tenon):
         assert tenon("export", "a.xlsx", "--sheet", name).lines[0] == header
     joined = tenon("join", "a.xlsx", "a.xlsx", "--on", "id", "--left-sheet", "2024", "--right-sheet", "Jan")
     assert joined.lines == ["id,b,a", "1,y,x"]
+    assert tenon("join", "a.xlsx", "a.xlsx", "--on", "B").lines == ["id,b,id_2", "1,y,1"]
+    assert "read is 'Jan'; choose with --left-sheet" in tenon("join", "a.xlsx", "a.xlsx", "--on", "c", status=2).err
     assert "Old (hidden), Blank, Jan, 2024" in tenon("export", "a.xlsx", "--sheet", "Feb", status=2).err
     assert "is empty" in tenon("export", "a.xlsx", "--sheet", "Blank", status=2).err
     tenon.write("b.xlsx", workbook({"-Old": rows("id", "0"), "Blank": ""}))
@@ -412,3 +423,10 @@ def test_every_command_and_a_script(tenon):
     assert table(tenon("export", "c.xlsx").out)[1][1].startswith('[[{"id":"1","twice":"8"}]')
     piped = tenon("export", "@r", "--format", "xlsx").out.encode(errors="surrogateescape")
     assert "twice" in tenon("describe", "-", stdin=piped).out
+
+
+def test_each_sheet_is_a_source_of_its_own(tenon):
+    tenon.write("a.xlsx", workbook({"Jan": rows("id", "1"), "Feb": rows("id", "2")}))
+    for sheet in ["Jan", "Feb", "jan"]:
+        tenon("load", "r", "a.xlsx", "--key", "id", "--sheet", sheet, "--if-new")
+    assert tenon("export", "@r").lines == ["id", "1", "2"]

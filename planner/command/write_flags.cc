@@ -1,13 +1,12 @@
 #include "planner/command/write_flags.h"
 
-#include <algorithm>
 #include <utility>
 
+#include "planner/cluster/part_folder.h"
 #include "planner/command/read_flags.h"
 #include "storage/base/error.h"
 #include "storage/formats/foreign_formats.h"
 #include "storage/formats/format.h"
-#include "storage/fs/compression.h"
 #include "storage/fs/paths.h"
 #include "storage/text/column_names.h"
 
@@ -30,7 +29,6 @@ void Set(const GivenFlag& /*given*/, WriteChoices& choices) {
   choices.*kMember = kValue;
 }
 
-// The files are named for their format, and compressed as the folder's name says.
 FolderLayout PartitionedLayout(const FileSinkSpec& spec, const std::vector<std::string>& partition_by) {
   if (spec.path == "-") throw Error("--partition-by writes a folder").Help("name it with -o");
   Schema schema;
@@ -45,13 +43,7 @@ FolderLayout PartitionedLayout(const FileSinkSpec& spec, const std::vector<std::
       throw Error("--partition-by names column {}, which has no name", column + 1)
           .Help("name it with --select");
   }
-  const Format& format = FormatNamed(spec.format);
-  std::string extension = ContentExtension(spec.path);
-  if (std::ranges::count(format.extensions, extension) == 0)
-    extension = format.extensions.empty() ? "." + spec.format : format.extensions[0];
-  if (spec.format == "csv") extension = spec.options.dialect.delimiter == '\t' ? ".tsv" : ".csv";
-  if (const Compression* compression = CompressionOfName(spec.path)) extension += compression->extension;
-  return {.part = "part-00000" + extension, .overwrite = true, .partitioning = std::move(partitioning)};
+  return {.part = cluster::FirstPartName(spec), .overwrite = true, .partitioning = std::move(partitioning)};
 }
 
 }  // namespace

@@ -81,7 +81,7 @@ void ListOnward(const Url& folder, RemoteFolders& known) {
 class S3 final : public RemoteFileSystem {
  public:
   S3() {
-    constexpr size_t kSdkBytes = 40 * kMiB;
+    constexpr size_t kSdkBytes = 32 * kMiB;
     s3::Start();
     DeclareTransferLibrary(kSdkBytes);
   }

@@ -24,16 +24,18 @@ Transfers& TheTransfers() {
 }  // namespace
 
 void ConfigureTransfers(size_t memory_bytes, std::string temp_folder) {
-  TheTransfers().cache_bytes = std::min(memory_bytes / 8, 128 * kMiB);
+  constexpr size_t kSpokenForBytes = 64 * kMiB;  // The program and the libraries take this much of any limit.
+  const size_t spare_bytes = memory_bytes - std::min(memory_bytes, kSpokenForBytes);
+  TheTransfers().cache_bytes = std::clamp(spare_bytes / 8, 4 * kMiB, 128 * kMiB);
   TheTransfers().folder = std::move(temp_folder);
 }
 
 const std::string& TransferFolder() { return TheTransfers().folder; }
 
 const RangeCache& TransferCache() {
-  static const RangeCache cache(TheTransfers().cache_bytes);
+  static const RangeCache kCache(TheTransfers().cache_bytes);
   TheTransfers().has_cache = true;
-  return cache;
+  return kCache;
 }
 
 void DeclareTransferLibrary(size_t bytes) {

@@ -134,7 +134,7 @@ class RemoteCases:
         assert tenon("join", f"{place}/a.csv", "b.csv", "--on", "id", "--memory", "192M").lines[1] == text[-100:-1]
         reads = [request.answer_bytes for request in proxy.requests if self.is_data(request)]
         assert sum(reads) < 1.05 * len(text)
-        assert len(reads) < 20
+        assert len(reads) < 25
         assert proxy.most_at_once >= 4
         assert tenon("export", f"{place}/a.csv").out == text
 
@@ -150,6 +150,9 @@ class RemoteCases:
         assert tenon.peak_mib("export", "a.csv", "-o", f"{place}/a.csv", "--memory", "192M") <= 192
         join = ["join", f"{place}/a.csv", f"{place}/a.csv", "--on", "id", "-o", f"{place}/out.csv"]
         assert tenon.peak_mib(*join, "--memory", "192M") <= 192
+        tenon("export", "a.csv", "-o", f"{place}/a.parquet")
+        copy = ["export", f"{place}/a.parquet", "-o", f"{place}/b.parquet", "--threads", "2"]
+        assert tenon.peak_mib(*copy, "--memory", "192M") <= 192
         assert "raise --memory" in tenon(*join, "--memory", "64M", status=2).err
 
     def test_passing_failures_change_nothing(self, tenon, place, proxy, monkeypatch):

@@ -1,6 +1,9 @@
 #include "storage/fs/disk_read_ahead.h"
 
+#include <fcntl.h>
+#include <sys/sendfile.h>
 #include <sys/uio.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -23,30 +26,42 @@ bool WouldWaitForDisk(const File& file, uint64_t offset) {
 
 }  // namespace
 
+bool DiskReadAhead::slow() const { return lag_ > std::chrono::milliseconds(20); }
+
 void DiskReadAhead::Announce(ByteRange range) {
   if (range.bytes < kMiB) return;
   const std::scoped_lock lock(mutex_);
-  Step(range);
-  if (range.bytes > 0) unrequested_.push_back(range);
+  if (slow()) Step(range);
+  unrequested_.push_back(range);
 }
 
-void DiskReadAhead::Reach(uint64_t end) {
+size_t DiskReadAhead::ReadAt(uint64_t offset, std::span<char> into) {
+  const auto start = std::chrono::steady_clock::now();
+  const size_t got = file_->ReadAt(offset, into);
+  const std::chrono::nanoseconds taken = std::chrono::steady_clock::now() - start;
+  const uint64_t end = offset + got;
   const std::scoped_lock lock(mutex_);
+  // A fast disk gives a byte each nanosecond.
+  if (!slow()) lag_ = std::max(lag_ + taken - std::chrono::nanoseconds(got), std::chrono::nanoseconds(0));
   for (ByteRange& range : unrequested_) {
-    while (range.bytes > 0 && end <= range.offset && range.offset - end < kDiskAheadBytes) Step(range);
+    if (end - range.offset <= range.bytes) range = {end, range.offset + range.bytes - end};
+    while (slow() && range.bytes > 0 && range.offset - end < kDiskAheadBytes) Step(range);
   }
   std::erase_if(unrequested_, [](ByteRange range) { return range.bytes == 0; });
+  return got;
 }
 
-// Asking blocks while the disk's queue is full, so a task does it.
+// Sending the range nowhere reads it without a copy. POSIX_FADV_WILLNEED would fill the cache with small
+// pages, which are slower to make and to read.
 void DiskReadAhead::Step(ByteRange& range) const {
   const ByteRange step{range.offset, std::min(range.bytes, kDiskStepBytes)};
   range = {range.offset + step.bytes, range.bytes - step.bytes};
   if (!WouldWaitForDisk(*file_, step.offset + step.bytes / 2)) return;
   PostIo([file = file_, step] {
-    constexpr uint64_t kPieceBytes = 256 * kKiB;  // The kernel cuts a larger request short.
-    for (uint64_t done = 0; done < step.bytes; done += kPieceBytes)
-      file->Prefetch(step.offset + done, std::min(kPieceBytes, step.bytes - done));
+    const int nowhere = ::open("/dev/null", O_WRONLY | O_CLOEXEC);
+    auto offset = static_cast<off_t>(step.offset);
+    ::sendfile(nowhere, file->descriptor(), &offset, step.bytes);
+    ::close(nowhere);
   });
 }
 

@@ -74,10 +74,7 @@ class RegularFile {
             .identity = status.st_ino};
   }
 
-  size_t ReadAt(uint64_t offset, std::span<char> into) const {
-    ahead_.Reach(start_ + offset + into.size());
-    return file_->ReadAt(start_ + offset, into);
-  }
+  size_t ReadAt(uint64_t offset, std::span<char> into) const { return ahead_.ReadAt(start_ + offset, into); }
 
   void WillRead(ByteRange range) const { ahead_.Announce({start_ + range.offset, range.bytes}); }
   void Evict(uint64_t offset, uint64_t bytes) const { file_->Evict(start_ + offset, bytes); }

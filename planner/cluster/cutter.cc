@@ -23,7 +23,8 @@
 #include "planner/logical/columns.h"
 #include "storage/base/error.h"
 #include "storage/base/overloaded.h"
-#include "storage/base/words.h"
+#include "storage/fs/paths.h"
+#include "storage/fs/secrets.h"
 
 namespace tenon::plan::cluster {
 namespace {
@@ -33,6 +34,33 @@ using Kind = ExchangeSpec::Kind;
 constexpr uint64_t kPigTaskBytes = 32 * kMiB;
 
 ExprPtr LongConstant(int64_t number) { return Expr::Constant(Value::Long(number)); }
+
+void RequireReachable(const std::string& path) {
+  if (NamesOwnStream(path)) {
+    throw Error("a job on a cluster cannot read this process's own input")
+        .At(InputName(path))
+        .Help("name a file in a folder that all the nodes see");
+  }
+  if (WithoutSecrets(path) != path) {
+    throw Error("a URL's password or token is not sent to a cluster")
+        .At(WithoutSecrets(path))
+        .Help("give the executors credentials of their own, and leave these out");
+  }
+}
+
+// A RestoreOrder spares its sort only if it stands right on its join. So it does the work of the projection
+// that drops the numbers of broadcast rows.
+void PutOnJoin(physical::Node& restore) {
+  const auto* project = std::get_if<physical::Project>(&restore.inputs[0].op);
+  if (project == nullptr) return;
+  const auto below = [project](uint32_t column) {
+    return project->exprs[column]->column().value_or(kNoColumn);
+  };
+  RestoreOrderSpec& spec = std::get<physical::RestoreOrder>(restore.op).spec;
+  for (KeyPart& part : spec.key) part.column = below(part.column);
+  for (uint32_t& column : spec.columns) column = below(column);
+  restore.inputs = std::exchange(restore.inputs[0].inputs, {});
+}
 
 class Cutter {
  public:
@@ -84,6 +112,7 @@ class Cutter {
     return std::visit(
         Overloaded{[&](const FileSinkSpec& files) -> Output {
                      if (IsStreamOutput(files)) return Collected{schema, ordered};
+                     RequireReachable(files.path);
                      return Parts{AsFolder(files), schema};
                    },
                    [](KeyCountRules rules) -> Output {
@@ -158,6 +187,7 @@ class Cutter {
     TableInput input{.table = scan.table, .spec = ref, .reports = scanned_.insert(scan.table).second};
     const auto* files = std::get_if<FileTableSpec>(&ref->is);
     if (const auto* opened = dynamic_cast<const FileTable*>(&table); files != nullptr && opened != nullptr) {
+      for (const std::string& location : files->locations) RequireReachable(location);
       FileTableSpec listed = *files;
       listed.listing = opened->files().listing();
       input.spec = NewTable(std::move(listed));
@@ -255,7 +285,11 @@ class Cutter {
                               },
                               [&](const auto& /*merge*/) { return JoinedFlow{CutNode(join, false)}; }},
                    join.op);
-    if (joined.in_left_order) return Apply(std::move(joined.flow), node.op, node.schema);
+    if (joined.in_left_order) {
+      Flow flow = Apply(std::move(joined.flow), node.op, node.schema);
+      for (Fragment& fragment : flow) PutOnJoin(fragment.stage.root);
+      return flow;
+    }
     if (spec.first_rows)
       joined.flow = Apply(std::move(joined.flow), physical::TopN{spec.key, *spec.first_rows});
     return CutSort(std::move(joined.flow), {spec.key, spec.columns, spec.memory_bytes}, node.schema,

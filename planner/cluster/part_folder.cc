@@ -53,8 +53,13 @@ void RequireStaging(const std::string& staging) {
 
 }  // namespace
 
+bool NamesOwnStream(std::string_view path) {
+  return path == "-" || path.starts_with("/dev/std") || path.starts_with("/dev/fd/") ||
+         path.starts_with("/proc/self/");
+}
+
 bool IsStreamOutput(const FileSinkSpec& spec) {
-  if (spec.path == "-") return true;
+  if (NamesOwnStream(spec.path)) return true;
   const std::optional<FileInfo::Kind> kind = FileKindAt(spec.path);
   return kind == FileInfo::Kind::kPipe || kind == FileInfo::Kind::kDevice;
 }

@@ -16,6 +16,9 @@
 
 namespace tenon::plan::cluster {
 
+// Whether `path` stands for a descriptor of this process, as "-" and /dev/stdin do.
+bool NamesOwnStream(std::string_view path);
+
 // Whether the output is standard output, a pipe or a device, which only the coordinator can write.
 bool IsStreamOutput(const FileSinkSpec& spec);
 

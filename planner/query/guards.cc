@@ -1,20 +1,18 @@
 #include "planner/query/guards.h"
 
 #include "exec/sink/callback_sink.h"
+#include "planner/cluster/part_folder.h"
 #include "planner/logical/builders.h"
 #include "planner/logical/specs.h"
 #include "storage/base/error.h"
 #include "storage/base/words.h"
-#include "storage/fs/file_system.h"
 
 namespace tenon::plan {
 namespace {
 
 bool IsStream(const SinkRef& sink) {
   const auto* file = std::get_if<FileSinkSpec>(&sink->is);
-  if (file == nullptr || file->path == "-") return file != nullptr;
-  const std::optional<FileInfo::Kind> kind = FileKindAt(file->path);
-  return kind == FileInfo::Kind::kPipe || kind == FileInfo::Kind::kDevice;
+  return file != nullptr && cluster::IsStreamOutput(*file);
 }
 
 }  // namespace

@@ -5,9 +5,10 @@ import json
 import os
 import random
 import re
+import subprocess
 
 import pytest
-from conftest import STRATEGIES, TINY, needs_module
+from conftest import PROGRAM, STRATEGIES, TINY, needs_module
 
 CUT = ["--cluster", "in-process", "--tasks", "4"]
 
@@ -237,6 +238,18 @@ def test_refusals_come_before_spark(tenon, command, words):
     no_spark = {**os.environ, "SPARK_HOME": str(tenon.folder)}
     assert words in tenon(*command, "--cluster", "local", status=2, stdin="a,b\n" * 100000, env=no_spark).err
     assert sorted(os.listdir(tenon.folder)) == ["a.csv", "b.csv"]
+
+
+def test_a_file_on_standard_input_is_refused(tenon):
+    with (tenon.folder / "a.csv").open() as rows:
+        done = subprocess.run([PROGRAM, "export", "-", *CUT], stdin=rows, capture_output=True, text=True, check=False)
+    assert "cannot read this process's own input" in done.stderr
+
+
+def test_a_broadcast_keeps_the_order_without_a_sort(tenon):
+    flags = ["--on", "id", "--keep-order", "--left", "--tune", "operator_bytes=9500000", "--memory", "64M"]
+    tenon.write("long.csv", "id,text\n" + f"7,{'x' * 100}\n" * 20000)
+    assert "nothing spilled" in tenon("join", "long.csv", "b.csv", *flags, *CUT, "-o", "out").err
 
 
 def test_settings_need_a_cluster(tenon):

@@ -199,7 +199,7 @@ class ArrowTypes {
                    : arrow::decimal256(exact.size, exact.scale);
       case Kind::kTimestamp:
       case Kind::kInt96:
-        return arrow::timestamp(UnitOf(exact), exact.detail);
+        return arrow::timestamp(UnitOf(exact), exact.detail.str());
       case Kind::kTimeOfDay:
         return exact.scale <= 3 ? arrow::time32(UnitOf(exact)) : arrow::time64(UnitOf(exact));
       case Kind::kDuration:

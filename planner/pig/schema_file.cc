@@ -44,7 +44,7 @@ void PrintSchema(const Schema& schema, TextBuffer& out) {
     const int64_t code = std::ranges::find(kTypeCodes, type, &std::pair<Type, int64_t>::first)->second;
     out.Append(fmt::format(R"(,"type":{},"description":null,"schema":)", code));
     if (field.type == Type::kBag) {
-      PrintSchema({{field.tuple_name, Type::kTuple, field.children}}, out);
+      PrintSchema({{field.tuple_name.str(), Type::kTuple, field.children}}, out);
     } else {
       field.children.empty() ? out.Append("null") : PrintSchema(field.children, out);
     }
@@ -64,7 +64,7 @@ Schema SchemaOfJson(simdjson::dom::element described) {
     if (IsNested(field.type) && entry["schema"].is_object()) field.children = SchemaOfJson(entry["schema"]);
     if (field.type == Type::kBag && field.children.size() == 1 && field.children[0].type == Type::kTuple) {
       Field tuple = std::move(field.children[0]);
-      field.tuple_name = std::move(tuple.name);
+      field.tuple_name = tuple.name;
       field.children = std::move(tuple.children);
     }
   }

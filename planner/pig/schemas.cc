@@ -20,7 +20,7 @@ std::string DescribeField(const Field& field) {
       return fmt::format("{}map[{}]", label(field.name), inner);
     case Type::kBag:
       if (field.name.empty() && field.children.empty()) return "{}";
-      return fmt::format("{}{{{}({})}}", label(field.name), label(field.tuple_name), inner);
+      return fmt::format("{}{{{}({})}}", label(field.name), label(field.tuple_name.str()), inner);
     default:
       return label(field.name) + std::string(TypeName(field.type == Type::kNull ? Type::kBytes : field.type));
   }

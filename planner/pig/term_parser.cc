@@ -454,7 +454,7 @@ std::optional<Field> TermParser::TypeIfAny() {
   Field bag{.type = Type::kBag, .children = FieldsUntil("}")};
   if (bag.children.size() == 1 && bag.children[0].type == Type::kTuple) {
     Field tuple = std::move(bag.children[0]);
-    if (!SameIgnoringAsciiCase(tuple.name, "null")) bag.tuple_name = std::move(tuple.name);
+    if (!SameIgnoringAsciiCase(tuple.name, "null")) bag.tuple_name = tuple.name;
     bag.children = std::move(tuple.children);
   }
   return bag;

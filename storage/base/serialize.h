@@ -27,6 +27,7 @@
 
 #include "storage/base/bytes.h"
 #include "storage/base/error.h"
+#include "storage/base/interned_text.h"
 
 namespace tenon {
 
@@ -100,6 +101,12 @@ struct Serializer<std::string> {
   static void Read(std::string_view& in, std::string& value) {
     value = TakeSerializedBytes(in, Deserialize<size_t>(in));
   }
+};
+
+template <>
+struct Serializer<InternedText> {
+  static void Write(InternedText value, std::string& out) { Serialize(value.str(), out); }
+  static void Read(std::string_view& in, InternedText& value) { value = Deserialize<std::string>(in); }
 };
 
 template <typename T>

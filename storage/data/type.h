@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "storage/base/interned_text.h"
+
 namespace tenon {
 
 // The numbers are stored in catalogs and keys: add to the end only, and give the new type its traits below.
@@ -165,7 +167,7 @@ struct ExactType {
   Kind kind = Kind::kNone;
   int32_t size = 0;
   int32_t scale = 0;
-  std::string detail = {};
+  InternedText detail = {};
   Layout layout = Layout::kUsual;
   uint8_t dictionary_bits = 0;  // the width of the indexes, if Arrow held the column as a dictionary
   bool required = false;        // Inside a nested value, it is never null.
@@ -186,16 +188,18 @@ struct Field {
   // A null there stands for as many empty fields.
   uint32_t pass_through = 0;
 
-  std::string tuple_name = {};  // what a Pig schema calls a bag's tuples
-
   // A datetime that a script has loaded from a date column, and not computed on. It is stored as a date
   // again.
   bool was_date = false;
 
+  InternedText tuple_name = {};  // what a Pig schema calls a bag's tuples
   ExactType exact = {};
 
   bool operator==(const Field&) const = default;
 };
+
+// A job holds dozens of copies of each column's field, and the limit on columns counts on this size.
+static_assert(sizeof(Field) <= 112);
 
 using Schema = std::vector<Field>;
 

@@ -40,7 +40,7 @@ void AppendFields(std::string& to, const Schema& fields, unsigned format) {
     AppendVarint(to, static_cast<uint64_t>(exact.kind));
     AppendVarint(to, static_cast<uint64_t>(exact.size));
     AppendVarint(to, ZigZag(exact.scale));
-    AppendSized(to, exact.detail);
+    AppendSized(to, exact.detail.str());
     AppendVarint(to, static_cast<uint64_t>(exact.layout));
     AppendVarint(to, exact.dictionary_bits);
     AppendVarint(to, exact.required ? 1 : 0);

@@ -48,9 +48,13 @@ size_t LeafReader::Available() {
   return entries_left_;
 }
 
-bool LeafReader::Streams(const PageHeader& header) const {
-  return header.raw_bytes > options_.page_bytes && pages_.CanStream() &&
-         leaf_.physical_type() != parquet::Type::BOOLEAN;
+void LeafReader::OpenPage(const PageHeader& header, bool is_plain) {
+  if (is_plain && header.raw_bytes > options_.page_bytes && pages_.CanStream() &&
+      leaf_.physical_type() != parquet::Type::BOOLEAN) {
+    pages_.OpenStream();
+  } else {
+    pages_.OpenWhole();
+  }
 }
 
 void LeafReader::ReadDictionary(const PageHeader& header) {
@@ -58,7 +62,7 @@ void LeafReader::ReadDictionary(const PageHeader& header) {
   Require(header.encoding == Encoding::PLAIN || header.encoding == Encoding::PLAIN_DICTIONARY,
           "a dictionary has an unknown encoding");
   Require(header.entries <= uint64_t{8} * header.raw_bytes, "a dictionary is too short for its values");
-  header.raw_bytes > options_.page_bytes&& pages_.CanStream() ? pages_.OpenStream() : pages_.OpenWhole();
+  OpenPage(header, /*is_plain=*/true);
   dictionary_entries_ = entries_ = header.entries;
   const bool truths = leaf_.physical_type() == parquet::Type::BOOLEAN;
   entries_ <= options_.most_cells || truths ? ReadSmallDictionary() : ReadLargeDictionary(header.raw_bytes);
@@ -105,7 +109,7 @@ void LeafReader::OpenDataPage(const PageHeader& header) {
   encoding_ = header.encoding;
   uses_dictionary_ = IsDictionaryEncoding(encoding_);
   values_open_ = false;
-  encoding_ == Encoding::PLAIN&& Streams(header) ? pages_.OpenStream() : pages_.OpenWhole();
+  OpenPage(header, encoding_ == Encoding::PLAIN);
   if (entries_ == 0) return;
   if (header.type == PageHeader::Type::kData) {
     OpenLevels(repetition_decoder_, header.repetition_encoding, leaf_.max_repetition_level(),

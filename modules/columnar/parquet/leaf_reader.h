@@ -45,7 +45,7 @@ class LeafReader {
   bool printed() const { return uses_dictionary_ && !small_dictionary_.empty() && options_.printed_in; }
 
  private:
-  bool Streams(const PageHeader& header) const;
+  void OpenPage(const PageHeader& header, bool is_plain);
   void ReadDictionary(const PageHeader& header);
   void ReadSmallDictionary();
   void ReadLargeDictionary(size_t bytes);

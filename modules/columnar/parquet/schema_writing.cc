@@ -86,9 +86,9 @@ LeafType LeafTypeOf(const Field& field) {
     case Kind::kBson:
       return {LogicalType::BSON(), Physical::BYTE_ARRAY};
     case Kind::kGeometry:
-      return {LogicalType::Geometry(exact.detail), Physical::BYTE_ARRAY};
+      return {LogicalType::Geometry(exact.detail.str()), Physical::BYTE_ARRAY};
     case Kind::kGeography:
-      return {LogicalType::Geography(exact.detail,
+      return {LogicalType::Geography(exact.detail.str(),
                                      static_cast<LogicalType::EdgeInterpolationAlgorithm>(exact.scale)),
               Physical::BYTE_ARRAY};
     default:

@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 project(tenon VERSION 0.2.0 LANGUAGES CXX
-        DESCRIPTION "Joins delimited data far larger than memory, on one machine")
+        DESCRIPTION "Joins data far larger than memory")
 
 option(BUILD_TESTING "Build the tests" ON)
 option(TENON_BENCHMARKS "Offer the kernel benchmarks, as the target kernels" OFF)

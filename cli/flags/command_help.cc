@@ -10,7 +10,7 @@
 namespace tenon::cli {
 namespace {
 
-constexpr std::string_view kTagline = "Join delimited data far larger than memory, on one machine";
+constexpr std::string_view kTagline = "Join data far larger than memory";
 constexpr std::string_view kInputs =
     "An input is a file, a quoted glob, a folder, a pipe, - for standard input, or @NAME in the store.";
 constexpr std::array kSectionTitles = {"Join and compare", "The store", "Pig Latin", "Tools"};

@@ -182,7 +182,7 @@ Command Run() {
              {"-p,-param", "NAME=VALUE", "Give $NAME a value", {}, true},
              {"-m,-param_file", "FILE", "Read a NAME=VALUE from each line", {}, true},
              {"-D", "NAME=VALUE", "Set a property, as SET does", {}, true},
-             {"--mount", "PREFIX=DIR", "Find paths such as hdfs://host:9000/... in a local folder", {}, true},
+             {"--mount", "PREFIX=DIR", "Find paths such as hdfs://host:9000/... in another folder", {}, true},
              {"-x,-exectype", "MODE", "Pig's mode, which is ignored; see --cluster"}}},
            {"Running",
             {{"-c,-check", "", "Check syntax, names and types, and run nothing"},

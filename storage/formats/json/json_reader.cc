@@ -272,7 +272,9 @@ std::unique_ptr<FormatReader> OpenJsonLines(ReadRequest request) {
   if (const std::optional<Schema>& columns = request.options.pig_columns)
     return OpenLines(request, {*columns, JsonLoaderParser(*columns, request.zone)});
   const Schema schema = ColumnsOf(request);
-  return OpenLines(request, {schema, ObjectParser(schema, request.options.spelling)});
+  return OpenLines(
+      request,
+      {.schema = schema, .parse = ObjectParser(schema, request.options.spelling), .passes_through = true});
 }
 
 }  // namespace tenon

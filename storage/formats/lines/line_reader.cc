@@ -15,7 +15,7 @@ class LineDecoder final : public MorselDecoder {
       : lines_(std::move(lines)),
         parse_(format.parse),
         batch_rows_(batch_rows),
-        rows_(whole_tuples, spec, batch_rows, observer,
+        rows_(format.schema, whole_tuples, spec, batch_rows, observer,
               std::bind_front(&TextDecoder::RefuseLine, lines_.get())) {}
 
   bool Claim() override { return lines_->Claim(); }
@@ -77,6 +77,10 @@ class LineReader final : public FormatReader {
   const Schema& schema() const override { return format_.schema; }
   std::optional<Estimate> estimate() const override { return text_.estimate(); }
 
+  bool CanPassThrough(uint32_t column, Dialect dialect) const override {
+    return format_.passes_through && RunBuilder::Takes(format_.schema[column].type, dialect);
+  }
+
   std::unique_ptr<FormatScan> Scan(const ScanSpec& spec, const ScanResources& resources) const override {
     return Parsed(text_.ScanText({.columns = {ScanColumn()}, .split = spec.split}, resources), spec,
                   resources);
@@ -100,13 +104,18 @@ class LineReader final : public FormatReader {
 
 }  // namespace
 
-RowCollector::RowCollector(bool whole_tuples, const ScanSpec& spec, size_t capacity, ScanObserver& observer,
-                           Refusal refuse)
-    : whole_tuples_(whole_tuples),
+RowCollector::RowCollector(const Schema& schema, bool whole_tuples, const ScanSpec& spec, size_t capacity,
+                           ScanObserver& observer, Refusal refuse)
+    : schema_(schema),
+      whole_tuples_(whole_tuples),
+      spec_(spec),
       observer_(observer),
       refuse_(std::move(refuse)),
-      cells_(spec.columns.size(), capacity) {
-  for (const ScanColumn column : spec.columns) wanted_.push_back(column.first);
+      runs_(static_cast<size_t>(std::ranges::count_if(spec.columns, &ScanColumn::pass_through))) {
+  for (const auto [first, pass_through] : spec.columns) {
+    for (uint32_t i = 0; i < std::max(pass_through, 1U); ++i) wanted_.push_back(first + i);
+  }
+  cells_.Reserve(wanted_.size(), capacity);
 }
 
 void RowCollector::Start() {
@@ -145,7 +154,18 @@ void RowCollector::Warn(std::string_view event, std::string_view example) {
 Batch RowCollector::Finish() {
   for (const Warning& warning : warnings_) observer_.Warn(warning.event, warning.count, warning.example);
   warnings_.clear();
-  return cells_.First(rows_);
+
+  columns_.clear();
+  size_t next = 0;
+  auto run = runs_.begin();
+  for (const auto [first, pass_through] : spec_.columns) {
+    run_columns_.clear();
+    for (uint32_t i = 0; i < pass_through; ++i)
+      run_columns_.push_back({cells_.column(next++), schema_[first + i].type});
+    columns_.push_back(pass_through == 0 ? cells_.column(next++)
+                                         : run++->Build(run_columns_, rows_, spec_.pass_through_dialect));
+  }
+  return {rows_, columns_};
 }
 
 std::unique_ptr<FormatReader> OpenLines(const ReadRequest& request, LineFormat format) {

@@ -12,6 +12,7 @@
 
 #include "storage/data/buffer.h"
 #include "storage/formats/reader.h"
+#include "storage/text/run_builder.h"
 
 namespace tenon {
 
@@ -23,8 +24,8 @@ class RowCollector {
       std::function<void(std::string_view line, const std::string& reason, std::string_view help)>;
 
   // With `whole_tuples`, each row becomes one tuple.
-  RowCollector(bool whole_tuples, const ScanSpec& spec, size_t capacity, ScanObserver& observer,
-               Refusal refuse);
+  RowCollector(const Schema& schema, bool whole_tuples, const ScanSpec& spec, size_t capacity,
+               ScanObserver& observer, Refusal refuse);
 
   // A field that the scan does not want may be given any value.
   bool wants(size_t field) const { return whole_tuples_ || std::ranges::count(wanted_, field) > 0; }
@@ -58,7 +59,9 @@ class RowCollector {
     std::string example;
   };
 
+  const Schema& schema_;
   bool whole_tuples_;
+  const ScanSpec& spec_;
   ScanObserver& observer_;
   Refusal refuse_;
   std::vector<uint32_t> wanted_;
@@ -67,6 +70,9 @@ class RowCollector {
   std::vector<Value> fields_;
   Arena arena_;
   std::vector<Warning> warnings_;
+  std::vector<RunBuilder> runs_;
+  std::vector<RunColumn> run_columns_;
+  std::vector<const Value*> columns_;
 };
 
 // One worker's parser. It ends at most one row for each line. A blank line is null, and no line has been
@@ -83,6 +89,9 @@ struct LineFormat {
   // If set, it is given each file at its start, and returns the lines.
   std::function<std::unique_ptr<PeekableStream>(std::unique_ptr<PeekableStream>, const std::string& name)>
       prepare;
+
+  // Whether each cell has its column's type, so that a scan may print the cells as pass-through text.
+  bool passes_through = false;
 };
 
 // Of the options, it heeds `encoding`, `skip_lines`, `record_delimiter` and `whole_tuples`.

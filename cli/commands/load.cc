@@ -24,7 +24,7 @@ namespace {
 std::vector<DeclaredColumn> DeclaredTypesOf(const Relation& relation) {
   std::vector<DeclaredColumn> types;
   for (const Field& field : relation.schema) {
-    if (field.type != Type::kBytes) types.push_back({field.name, field.type});
+    if (field.type != Type::kBytes && !IsNested(field.type)) types.push_back({field.name, field.type});
   }
   return types;
 }

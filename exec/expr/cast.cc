@@ -4,6 +4,7 @@
 
 #include "exec/expr/convert.h"
 #include "storage/base/error.h"
+#include "storage/base/words.h"
 #include "storage/text/timestamp.h"
 
 namespace tenon {
@@ -23,6 +24,18 @@ bool AlreadyIs(const Field& from, const Field& to) {
   if (from.type != to.type) return false;
   if (from.children.empty()) return std::ranges::all_of(to.children, IsUntyped, &Field::type);
   return to.children.empty() || std::ranges::equal(from.children, to.children, AlreadyIs);
+}
+
+bool NamesItsParts(const Field& field) {
+  return field.exact && field.exact.kind != ExactType::Kind::kList &&
+         field.exact.kind != ExactType::Kind::kMap;
+}
+
+// Pig knows the parts of a nested value by their positions, but a typed file knows them by their names.
+bool PartsPairUp(const Field& a, const Field& b) {
+  if (!a.exact || !b.exact || !IsNested(a.type)) return true;
+  if (a.exact.kind != b.exact.kind || a.children.size() != b.children.size()) return false;
+  return !NamesItsParts(a) || std::ranges::equal(a.children, b.children, {}, &Field::name, &Field::name);
 }
 
 void Copy(const Batch& arguments, Value* out, Arena& /*arena*/) {
@@ -83,7 +96,7 @@ std::optional<Field> CommonField(const Field& a, const Field& b) {
   if (b_wins || IsUntyped(b.type) || (IsNumber(a.type) && IsNumber(b.type)) ||
       (IsTime(a.type) && IsTime(b.type)))
     return common;
-  if (a.type != b.type) return std::nullopt;
+  if (a.type != b.type || !PartsPairUp(a, b)) return std::nullopt;
   if (a.children.size() != b.children.size()) common.children.clear();
   for (size_t i = 0; i < common.children.size(); ++i) {
     std::optional<Field> child = CommonField(a.children[i], b.children[i]);
@@ -95,7 +108,11 @@ std::optional<Field> CommonField(const Field& a, const Field& b) {
 
 std::string DescribeType(const Field& field) {
   std::string inner;
-  for (const Field& child : field.children) inner += (inner.empty() ? "" : ",") + DescribeType(child);
+  for (const Field& child : field.children) {
+    if (!inner.empty()) inner += ',';
+    if (NamesItsParts(field)) inner += Printable(child.name) + ':';
+    inner += DescribeType(child);
+  }
   if (inner.empty()) return std::string(TypeName(field.type));
   if (field.type == Type::kMap) return fmt::format("map[{}]", inner);
   return field.type == Type::kBag ? fmt::format("bag{{({})}}", inner) : fmt::format("tuple({})", inner);

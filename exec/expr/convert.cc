@@ -163,7 +163,7 @@ class Converter final : public Kernel {
       return Value::Text(arena.Copy(text_.text()));
     }
     if (IsTime(from) && IsTime(to.type) && (IsTimestamp(from) || IsTimestamp(to.type)))
-      return Instant::Of(value).As(to.type);
+      return SameInstant(value, to.type);
     if (IsTimestamp(from)) return Attempt(Instant::Of(value).As(Type::kDateTime), to, arena);
     if (from == Type::kDate) return Attempt(zone_.StartOfDay(CivilTime::OfDays(value.integer())), to, arena);
     if (to.type == Type::kDateTime) return zone_.At(Attempt(value, {.type = Type::kLong}, arena).integer());
@@ -171,6 +171,14 @@ class Converter final : public Kernel {
       return Value::OfInteger(to.type, CivilTime::Of(value).Days());
     if (HoldsInteger(from)) return FromInteger(value.integer(), to.type, arena);
     return HoldsReal(from) ? FromReal(value.real(), to.type, arena) : FromBig(value, to, arena);
+  }
+
+  // Pig has no timestamps, and so no rule that makes a null of a time that is too far off for one.
+  Value SameInstant(Value time, Type to) const {
+    const Value result = Instant::Of(time).As(to);
+    if (!result.is_null()) return result;
+    throw Error("'{}' in '{}' is outside the range of {}", PigText(time), Printable(subject_), TypeName(to))
+        .Help("give the inputs one coarser type: timestamp_us with --types, or datetime with a cast");
   }
 
   // A map, or a tuple, which must have as many fields as `to`.

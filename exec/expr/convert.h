@@ -10,7 +10,8 @@
 namespace tenon {
 
 // Converts its one argument to the type of `to`, going by each cell's own type, since an untyped column may
-// hold any. What fails becomes null, and counts in the job's warnings under `subject`.
+// hold any. What fails becomes null, and counts in the job's warnings under `subject`. Only a time
+// that is outside the range of a timestamp type throws an Error.
 std::unique_ptr<Kernel> NewConverter(Field to, std::string subject, Context& context);
 
 // What the warnings of a call of a cast name as their subject.

@@ -1,5 +1,7 @@
 #include "exec/functions/text_values.h"
 
+#include <algorithm>
+
 #include "exec/expr/comparison.h"
 #include "exec/expr/row_kernel.h"
 #include "exec/expr/unfit_value.h"
@@ -50,6 +52,25 @@ Value InstantText(Arguments in) {
                                                                   : std::nullopt;
   if (!instant) return in[0];
   in.work.text.Advance(PutInstant(in.work.text.Reserve(kMaxIsoChars), *instant));
+  return in.work.TakeText();
+}
+
+Value SpeltOut(Arguments in) {
+  const std::string_view text = in.text(0);
+  const bool has_exponent = std::ranges::any_of(text, [](char c) { return AsciiLower(c) == 'e'; });
+  const std::optional<Decimal> number = has_exponent ? NumberIn(text) : std::nullopt;
+  if (!number) return in[0];
+  // Whether blanks round the number count is for --trim to say.
+  const std::string_view bare = TrimBlanks(text);
+  TextBuffer& out = in.work.text;
+  out.Append(std::string_view(text.begin(), bare.begin()));
+  if (number->negative) out.Append('-');
+  const int64_t last = std::min<int64_t>(number->magnitude - number->digits(), 0);
+  for (int64_t place = std::max<int64_t>(number->magnitude - 1, 0); place >= last; --place) {
+    if (place == -1) out.Append('.');
+    out.Append(number->DigitAt(place));
+  }
+  out.Append(std::string_view(bare.end(), text.end()));
   return in.work.TakeText();
 }
 
@@ -162,6 +183,7 @@ const Function kNullIfEmpty("null if empty", NewPlain<NullEmpties>, {.gives_an_a
 const Function kAsText("as text", Running<Strict<Written>>);
 const Function kAsJson("as JSON", New<JsonPrinter>);
 const Function kAsInstant("as instant", Running<Strict<InstantText>>);
+const Function kWithoutExponent("without exponent", Running<Strict<SpeltOut>>);
 const Function kAsDeclared("as declared", Running<Strict<Declared>>);
 const Function kMisfits("MISFITS", Running<Strict<Misfit>>);
 const Function kCompareInOrder("compare in order", New<OrderComparer>);
@@ -184,6 +206,10 @@ ExprPtr AsText(const ExprPtr& value) {
 
 ExprPtr AsInstantText(const ExprPtr& value) {
   return Expr::Call({&kAsInstant, "{} as an instant"}, {value}, {.name = value->field().name});
+}
+
+ExprPtr WithoutExponent(const ExprPtr& text) {
+  return Expr::Call({&kWithoutExponent, "{}"}, {text}, {.name = text->field().name});
 }
 
 ExprPtr AsDeclared(const ExprPtr& text, Type type) {

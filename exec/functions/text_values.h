@@ -18,6 +18,9 @@ ExprPtr AsText(const ExprPtr& value);
 // Other values stay as they are.
 ExprPtr AsInstantText(const ExprPtr& value);
 
+// `text`, with a number such as 1e-07 spelt out as 0.0000001. Other texts stay as they are.
+ExprPtr WithoutExponent(const ExprPtr& text);
+
 // `text` read as --types reads a column of `type`. Text that does not fit throws UnfitValue.
 ExprPtr AsDeclared(const ExprPtr& text, Type type);
 

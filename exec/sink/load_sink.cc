@@ -15,10 +15,44 @@
 #include "exec/sink/write_load.h"
 #include "exec/sort/external_sort.h"
 #include "storage/base/words.h"
+#include "storage/data/unknown_types.h"
 #include "storage/text/column_names.h"
 
 namespace tenon {
 namespace {
+
+// Whether the old values of a column come out the same, in a wider type, if its exact type is given up.
+bool WidensHarmlessly(const Field& field) {
+  using enum ExactType::Kind;
+  const ExactType::Kind kind = field.exact.kind;
+  return kind == kNone || kind == kPlain || kind == kNull ||
+         (IsNumber(field.type) && !HoldsBytes(field.type));
+}
+
+// Makes the exact type of `field` true of `added` too, which has the same shape. It returns false if that
+// would change how the old values come out: then no more than the precision of a decimal has grown.
+bool Admit(Field& field, const Field& added) {
+  using enum ExactType::Kind;
+  constexpr int32_t kMostDecimalDigits = 76;
+  ExactType& exact = field.exact;
+  ShareExactType(field, Field(field));  // More rows may outgrow a narrow dictionary.
+  // A plain type is true of any values that have the column's Type.
+  if (!added.exact && exact.kind == kPlain) return true;
+  if (exact.kind == kDecimal && added.exact.kind == kDecimal) {
+    exact.size = std::clamp(added.exact.size - added.exact.scale + exact.scale, exact.size,
+                            std::max(exact.size, kMostDecimalDigits));
+    exact.required &= added.exact.required;
+    if (exact.scale == added.exact.scale) return true;
+  }
+  Field shared = field;
+  ShareExactType(shared, added);
+  if (shared.exact.kind != exact.kind && !WidensHarmlessly(field)) return false;
+  exact = shared.exact;
+  for (size_t i = 0; i < field.children.size(); ++i) {
+    if (!Admit(field.children[i], added.children[i])) return false;
+  }
+  return true;
+}
 
 class LoadSink final : public Sink {
  public:
@@ -92,7 +126,7 @@ class LoadSink final : public Sink {
           std::min(MergeBytes(context.settings(), becomes_unique() ? loads : loads.last(absorbed_)),
                    memory_bytes_ / 2);
     }
-    storable_.emplace(context.executor(), relation_.schema, columns_);
+    storable_.emplace(context.executor(), relation_.schema, columns_, fitted_);
     sorter_ = ExternalSorter::Make(context, relation_.key, FirstColumns(columns_.size()),
                                    memory_bytes_ - merge_bytes_);
   }
@@ -212,6 +246,23 @@ class LoadSink final : public Sink {
     }
   }
 
+  // Readies a column of the relation for the values of `added`, or returns false if it can take none.
+  bool TakeValues(uint32_t column, Field added) {
+    Field& field = relation_.schema[column];
+    if (added.type == Type::kNull || added.exact.kind == ExactType::Kind::kNull) return true;
+    FillUnknownTypes(added, field);
+    // Text, or a list of no known type, can give any nested column its empty values.
+    const bool untyped_list =
+        added.exact.kind == ExactType::Kind::kList && added.children[0].exact.kind == ExactType::Kind::kNull;
+    if (!IsNested(field.type) || !(IsString(added.type) || (untyped_list && !SameShape(field, added)))) {
+      if (!SameShape(field, added)) return false;
+      if (Admit(field, added)) return true;
+      if (IsNested(field.type)) return false;
+    }
+    fitted_.push_back(column);
+    return true;
+  }
+
   void PairWithRelation() {
     const auto pairs = PairColumns(relation_.schema, spec_.schema);
     const auto refuse = [&](const std::string& cause, bool union_helps) {
@@ -231,16 +282,12 @@ class LoadSink final : public Sink {
         if (spec_.union_columns && !in_key) continue;
         throw refuse(fmt::format("the new rows have no column '{}'", Printable(field.name)), !in_key);
       }
-      if (const Field& added = spec_.schema[*column]; added.type != Type::kNull) {
-        if (!SameShape(field, added)) {
-          throw refuse(
-              fmt::format("column '{}' is {} there, and {} in the new rows", Printable(field.name),
-                          StoredTypeName(field.type),
-                          added.type == field.type ? "one with other contents" : StoredTypeName(added.type)),
-              false);
-        }
-        // A plain type is true of any values that have the column's Type.
-        if (added.exact || field.exact.kind != ExactType::Kind::kPlain) ShareExactType(field, added);
+      if (const Field& added = spec_.schema[*column]; !TakeValues(static_cast<uint32_t>(i), added)) {
+        throw refuse(
+            fmt::format("column '{}' is {} there, and {} in the new rows", Printable(field.name),
+                        StoredTypeName(field.type),
+                        added.type == field.type ? "one with other contents" : StoredTypeName(added.type)),
+            false);
       }
       paired[*column] = true;
     }
@@ -273,6 +320,7 @@ class LoadSink final : public Sink {
   SnapshotPtr snapshot_;  // for an append or an upsert
   Relation relation_;
   std::vector<uint32_t> columns_;  // where each of the relation's is in the rows
+  std::vector<uint32_t> fitted_;   // those of the relation's whose new values must be checked
   std::vector<StagedFile> files_;
   std::atomic<uint64_t> rows_ = 0;
 };

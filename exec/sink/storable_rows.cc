@@ -23,8 +23,13 @@ bool HoldsSpilledBag(Value value) {
 
 }  // namespace
 
-StorableRows::StorableRows(const Executor& executor, const Schema& stored, std::vector<uint32_t> columns)
-    : stored_(stored), columns_(std::move(columns)), locals_(executor) {
+StorableRows::StorableRows(const Executor& executor, const Schema& stored, std::vector<uint32_t> columns,
+                           std::vector<uint32_t> fitted)
+    : stored_(stored),
+      columns_(std::move(columns)),
+      fitted_(std::move(fitted)),
+      fit_(fitted_.empty() ? nullptr : LoadCellFitter()),
+      locals_(executor) {
   for (const Field& field : stored) types_.push_back(field.exact ? Type::kNull : field.type);
 }
 
@@ -41,7 +46,7 @@ Batch StorableRows::Of(const Worker& worker, const Batch& batch) {
     throw Error("a bag in column '{}' is too large to store", Printable(stored_[column].name))
         .Help("FLATTEN it first");
   }
-  return Storable(rows) ? rows : Mend(rows, local);
+  return fitted_.empty() && Storable(rows) ? rows : Mend(rows, local);
 }
 
 bool StorableRows::Storable(const Batch& batch) const {
@@ -68,7 +73,21 @@ Batch StorableRows::Mend(const Batch& batch, LocalState& local) const {
       *to++ = cell;
     }
   }
+  for (const uint32_t column : fitted_) {
+    for (Value& cell : std::span(local.cells.column(column), batch.rows))
+      cell = Fitted(stored_[column], cell, local.text);
+  }
   return local.cells.First(batch.rows);
+}
+
+Value StorableRows::Fitted(const Field& field, Value cell, Arena& arena) const {
+  if (cell.is_null() || (IsString(cell.type()) && cell.bytes().empty())) return {};
+  const Value fitted = fit_(field, cell, arena);
+  if (!fitted.is_null()) return fitted;
+  throw Error("cannot add '{}' to column '{}', which keeps the type that a typed file gave it",
+              Printable(PigText(cell)), Printable(field.name))
+      .Help(
+          "bring the new rows in a Parquet or Arrow file with that type, or load all rows anew with --types");
 }
 
 }  // namespace tenon

@@ -7,6 +7,7 @@
 #include "storage/data/batch.h"
 #include "storage/data/buffer.h"
 #include "storage/data/type.h"
+#include "storage/formats/columnar/columnar.h"
 
 namespace tenon {
 
@@ -18,8 +19,11 @@ class StorableRows {
   // In `columns`, this stands for a column that the rows lack, and which is null.
   static constexpr uint32_t kMissing = UINT32_MAX;
 
-  // The results have the columns `stored`. `columns` says where each of those is in the rows.
-  StorableRows(const Executor& executor, const Schema& stored, std::vector<uint32_t> columns);
+  // The results have the columns `stored`. `columns` says where each of those is in the rows. Those of
+  // `stored` that `fitted` lists have an exact type that the rows do not vouch for. Their cells are given the
+  // form that it has, and one that it cannot hold throws an Error.
+  StorableRows(const Executor& executor, const Schema& stored, std::vector<uint32_t> columns,
+               std::vector<uint32_t> fitted = {});
 
   // The result lasts until the worker's next call.
   Batch Of(const Worker& worker, const Batch& batch);
@@ -34,10 +38,13 @@ class StorableRows {
 
   bool Storable(const Batch& batch) const;
   Batch Mend(const Batch& batch, LocalState& local) const;
+  Value Fitted(const Field& field, Value cell, Arena& arena) const;
 
   std::vector<Type> types_;  // kNull for a column that stays as it is
   Schema stored_;
   std::vector<uint32_t> columns_;
+  std::vector<uint32_t> fitted_;
+  CellFitter fit_;
   PerWorker<LocalState> locals_;
 };
 

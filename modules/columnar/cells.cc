@@ -177,11 +177,11 @@ Instant TimeOfDayOf(const Field& field, Value cell) {
   for (int part = 0; part < 3; ++part) {
     const std::optional<int64_t> number =
         part == 0 || TakePrefix(text, ':') ? TakeDigits(text, 2) : std::nullopt;
-    if (!number) RefuseCell(field, cell);
+    if (!number || *number >= 60) RefuseCell(field, cell);
     time.seconds = time.seconds * 60 + *number;
   }
   time.nanos = TakeNanos(text);
-  if (!text.empty()) RefuseCell(field, cell);
+  if (!text.empty() || time > Instant{kSecondsPerDay}) RefuseCell(field, cell);
   return time;
 }
 

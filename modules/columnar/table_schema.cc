@@ -5,6 +5,7 @@
 #include "modules/columnar/cells.h"
 #include "storage/base/error.h"
 #include "storage/base/words.h"
+#include "storage/data/unknown_types.h"
 #include "storage/text/column_names.h"
 #include "storage/text/timestamp.h"
 
@@ -38,18 +39,6 @@ bool Widens(Type narrow, Type wide) {
   }
   return IsTime(narrow) && IsTime(wide) && HasZone(narrow) == HasZone(wide) &&
          FractionDigits(narrow) < FractionDigits(wide);
-}
-
-// A writer that sees only nulls, or only empty lists, knows no type for them. This takes it from `known`.
-void FillUnknownTypes(Field& field, const Field& known) {
-  if (field.exact.kind == Kind::kNull) {
-    std::string name = std::move(field.name);
-    field = known;
-    field.name = std::move(name);
-    field.exact.required = false;
-  } else if (field.exact.kind == known.exact.kind && field.children.size() == known.children.size()) {
-    for (size_t i = 0; i < field.children.size(); ++i) FillUnknownTypes(field.children[i], known.children[i]);
-  }
 }
 
 // Makes `column` fit the values of `other` too, if a type does.
@@ -120,7 +109,8 @@ Schema TableSchema::Finish(const std::string& input) && {
                                fmt::format("add --types '{}:text', or another type that all its values fit",
                                            Printable(field.name))));
     }
-    if (type == Type::kNull) continue;
+    // Nulls fit a relation's column as they are.
+    if (type == Type::kNull || (field.exact.kind == Kind::kNull && by_user[i].type == Type::kNull)) continue;
     if (type != field.type || clashes_[i] ||
         (by_user[i].type == Type::kText && field.exact.kind != Kind::kPlain))
       field = {.name = field.name, .type = type, .exact = {type == Type::kText ? Kind::kPlain : Kind::kNone}};

@@ -7,6 +7,7 @@
 #include "exec/functions/text_values.h"
 #include "planner/command/column_namer.h"
 #include "planner/logical/builders.h"
+#include "storage/text/timestamp.h"
 
 namespace tenon::plan {
 namespace {
@@ -23,6 +24,23 @@ size_t Smallest(const std::vector<CommandInput>& inputs) {
     return input.table == nullptr ? UINT64_MAX : input.table->estimate().value_or(Estimate{UINT64_MAX}).rows;
   };
   return static_cast<size_t>(std::ranges::min_element(inputs, {}, rows) - inputs.begin());
+}
+
+// The type for the values of two columns of typed files, whose types differ, if there is one.
+std::optional<Type> TypeForBoth(Type a, Type b) {
+  if (IsTime(a) && IsTime(b) && HasZone(a) == HasZone(b))
+    return FractionDigits(a) < FractionDigits(b) ? b : a;
+  if (!IsNumber(a) || !IsNumber(b)) return std::nullopt;
+  if (!HoldsReal(a) && !HoldsReal(b)) return NumberRank(a) < NumberRank(b) ? b : a;
+  const auto fits_double = [](Type type) { return type == Type::kInt || HoldsReal(type); };
+  return fits_double(a) && fits_double(b) ? std::optional(Type::kDouble) : std::nullopt;
+}
+
+// A key's cell as a value of another type.
+ExprPtr Converted(const ExprPtr& cell, Type type) {
+  if (type == Type::kBytes) return NormalizedKey(IsNested(cell->type()) ? AsText(cell) : cell, {}, {});
+  // A float has been matched as it is written: widened, 0.1 would be another number.
+  return cell->type() == Type::kFloat ? AsDeclared(AsText(cell), type) : Cast(cell, type);
 }
 
 }  // namespace
@@ -60,20 +78,24 @@ void JoinStep::NameColumns(size_t earlier_inputs) {
   }
 }
 
-// A key that may come from inputs of different types is text, unless typed files give it as two widths of
-// integer.
+// A key that may come from inputs of different types is text, unless they are types of typed files, and one
+// type holds the values of all.
 Field JoinStep::KeyField(size_t part) const {
-  const auto is_integer = [](const Field& field) {
-    return field.exact && (field.type == Type::kInt || field.type == Type::kLong);
+  const auto may_widen = [](const Field& field) {
+    return IsTimestamp(field.type) || (field.exact && field.exact.kind != ExactType::Kind::kDuration);
   };
   Field key = request_.inputs[0].schema()[keys_.columns(0)[part]];
+  bool widens = may_widen(key);
   for (size_t input = 1; KeepsRight(request_.kind) && input < request_.inputs.size(); ++input) {
     const Field& other = request_.inputs[input].schema()[keys_.columns(input)[part]];
-    if (other.type != key.type && is_integer(key) && is_integer(other)) {
-      key.type = Type::kLong;
-      key.exact = {ExactType::Kind::kPlain};
-    } else if (!SameShape(key, other)) {
-      return {key.name};
+    widens &= may_widen(other);
+    if (!SameShape(key, other)) {
+      const std::optional<Type> type = widens ? TypeForBoth(key.type, other.type) : std::nullopt;
+      if (!type) return {key.name};
+      const bool plain = !HoldsBytes(*type) && !IsTime(*type);
+      key = {.name = key.name,
+             .type = *type,
+             .exact = {plain ? ExactType::Kind::kPlain : ExactType::Kind::kNone}};
     } else {
       ShareExactType(key, other);
     }
@@ -87,9 +109,7 @@ ExprPtr JoinStep::KeyColumn(size_t part, Exprs cells) const {
   if (!KeepsRight(request_.kind)) return cells.front();
   const Type type = KeyField(part).type;
   for (ExprPtr& cell : cells) {
-    if (cell->type() == type) continue;
-    cell = type == Type::kLong ? Cast(cell, type)
-                               : NormalizedKey(IsNested(cell->type()) ? AsText(cell) : cell, {}, {});
+    if (cell->type() != type) cell = Converted(cell, type);
   }
   if (request_.kind == JoinKind::kRight && keys_.exact(part)) return cells.back();
   return Coalesce(std::move(cells), type);

@@ -69,13 +69,17 @@ void KeyPlan::PlanParts(const std::vector<const Schema*>& schemas, const Matchin
     KeyNormalization normalization = text ? matching.normalization : KeyNormalization{};
     normalization.numeric |= !alike && std::ranges::all_of(types, IsNumber);
     bool instants = false;
+    bool by_value = false;
     for (size_t i = 0; !alike && i < schemas.size(); ++i) {
       for (size_t j = 0; j < schemas.size(); ++j) {
         if (i != j && MatchesByValue((*schemas[i])[columns_[i][part]], (*schemas[j])[columns_[j][part]]))
-          (IsTime(types[i]) ? instants : normalization.numeric) = true;
+          (IsTime(types[i]) ? instants : by_value) = true;
       }
     }
+    normalization.numeric |= by_value;
     instants_.push_back(instants);
+    // Among texts alone, 12E34 is more likely a code. But a float or a double is itself written in that way.
+    exponents_.push_back(by_value || (normalization.numeric && std::ranges::any_of(types, HoldsReal)));
     normalized_.push_back(!alike || normalization.any() || (text && !nulls_.empty()));
     form_.spec.push_back({part, normalized_.back() ? Type::kBytes : types[0]});
     form_.normalizations.push_back(normalization);
@@ -88,6 +92,7 @@ Keyed KeyPlan::Apply(NodePtr rows, const std::vector<uint32_t>& columns) const {
   for (size_t part = 0; part < parts(); ++part) {
     ExprPtr value = exprs[columns[part]];
     if (IsNested(value->type())) value = AsText(value);
+    if (exponents_[part] && IsString(value->type())) value = WithoutExponent(value);
     if (instants_[part]) value = AsInstantText(value);
     const KeyNormalization normalization = form_.normalizations[part];
     const bool plain_text =

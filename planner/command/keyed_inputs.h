@@ -69,7 +69,8 @@ class KeyPlan {
   std::vector<std::vector<uint32_t>> columns_;
   std::vector<std::string> nulls_;
   std::vector<bool> normalized_;
-  std::vector<bool> instants_;  // Such a part is normalized as AsInstantText does it.
+  std::vector<bool> instants_;   // Such a part is normalized as AsInstantText does it.
+  std::vector<bool> exponents_;  // In such a part, a text such as 1e-07 is a number.
   KeyForm form_;
 };
 

@@ -17,8 +17,15 @@ const std::string& MergedName(const std::string& a, const std::string& b) {
   return a.empty() || (!b.empty() && AnswersTo(a, b)) ? b : a;
 }
 
-// Where types have nothing in common, each value keeps its own, in an untyped field.
-std::optional<Schema> MergedByPosition(const std::vector<Relation>& inputs) {
+Error Clash(const Field& field, const Field& earlier, const Location& at) {
+  return at.Fail("'{}' is of type {} here, but {} in an earlier input of the UNION", Printable(field.name),
+                 DescribeType(field), DescribeType(earlier));
+}
+
+// Where types have nothing in common, each value keeps its own, in an untyped field. The nested values of
+// typed files are refused instead, since they would lose the names of their parts.
+std::optional<Schema> MergedByPosition(const std::vector<Relation>& inputs, const syntax::Union& all) {
+  const auto is_typed_nest = [](const Field& field) { return field.exact && IsNested(field.type); };
   for (const Relation& input : inputs) {
     if (!input.schema || input.schema->size() != inputs[0].schema->size()) return std::nullopt;
   }
@@ -26,9 +33,14 @@ std::optional<Schema> MergedByPosition(const std::vector<Relation>& inputs) {
   for (size_t i = 0; i < inputs[0].schema->size(); ++i) {
     std::optional<Field> common = (*inputs[0].schema)[i];
     std::string name;
-    for (const Relation& input : inputs) {
-      if (common) common = CommonField(*common, (*input.schema)[i]);
-      name = MergedName(name, (*input.schema)[i].name);
+    for (size_t input = 0; input < inputs.size(); ++input) {
+      const Field& field = (*inputs[input].schema)[i];
+      name = MergedName(name, field.name);
+      if (!common) continue;
+      std::optional<Field> wider = CommonField(*common, field);
+      if (!wider && is_typed_nest(*common) && is_typed_nest(field))
+        throw Clash(field, *common, all.inputs[input].source.at);
+      common = std::move(wider);
     }
     merged.push_back(common.value_or(Field{}));
     merged.back().name = std::move(name);
@@ -50,10 +62,7 @@ class MergedByName {
       Field& field = schema_[merged];
       const Field& other = (*input.schema)[own];
       std::optional<Field> common = CommonField(field, other);
-      if (!common) {
-        throw at.Fail("'{}' is of type {} here, but {} in an earlier input of the UNION",
-                      Printable(other.name), DescribeType(other), DescribeType(field));
-      }
+      if (!common) throw Clash(other, field, at);
       common->name = MergedName(field.name, other.name);
       field = *std::move(common);
       matched[own] = true;
@@ -144,7 +153,7 @@ Relation Binder::Apply(const syntax::Union& all) {
   const std::vector<Relation> inputs = BindAll(all.inputs);
   MergedByName by_name;
   for (size_t i = 0; all.on_schema && i < inputs.size(); ++i) by_name.Add(inputs[i], all.inputs[i].source.at);
-  std::optional<Schema> schema = all.on_schema ? by_name.schema() : MergedByPosition(inputs);
+  std::optional<Schema> schema = all.on_schema ? by_name.schema() : MergedByPosition(inputs, all);
 
   std::vector<Branch> branches;
   for (size_t i = 0; i < inputs.size(); ++i) {

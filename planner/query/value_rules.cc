@@ -199,7 +199,7 @@ ExprPtr CompareAny(Comparison comparison, const ExprPtr& left, const ExprPtr& ri
   if (IsReal(left) || IsReal(right)) {
     // A float is compared as it is written: widened, 0.1 would be another number.
     const auto real = [](const ExprPtr& side) {
-      return Real(side->type() == Type::kFloat ? AsText(side) : side);
+      return side->type() == Type::kFloat ? AsDeclared(AsText(side), Type::kDouble) : Real(side);
     };
     return Compare(comparison, real(left), real(right));
   }

@@ -24,6 +24,12 @@ bool SameShape(const Field& a, const Field& b) {
 void ShareExactType(Field& field, const Field& other) {
   using enum ExactType::Kind;
   ExactType& exact = field.exact;
+  // A column of only nulls goes with any type.
+  if (other.exact.kind == kNull || (exact.kind == kNull && field.type == other.type)) {
+    if (other.exact.kind != kNull) exact = other.exact;
+    exact.required = false;
+    return;
+  }
   const bool same_shape = field.type == other.type && field.children.size() == other.children.size();
   for (size_t i = 0; i < field.children.size(); ++i)
     ShareExactType(field.children[i], same_shape ? other.children[i] : Field());

@@ -100,6 +100,13 @@ def test_a_result_that_does_not_fit_is_counted(pig):
     assert result.lines == ["(2147483647)", "()"] and "'2147483648' is no int" in result.err
 
 
+def test_a_tuple_with_too_many_fields_is_counted(pig):
+    script = "B = FOREACH A GENERATE FLATTEN(f.g(k)); DUMP B;"
+    for schema, value in ("t:(a:int,b:int)", "(1, 2, 3)[: k + 1]"), ("b:{(a:int,b:int)}", "[(1, 2, 3)[: k + 1]]"):
+        result = pig(f"@outputSchema('{schema}')\ndef g(k): return {value}", script)
+        assert result.lines == ["(1,2)", "(,)"] and "a tuple has 3 fields, but its schema 2" in result.err
+
+
 def test_a_bytearray_acts_as_in_python_2(pig):
     source = "def g(b): return '%s %s %s %d' % (b, b == 'a', b.tostring(), len(b))"
     assert pig(source, "A = LOAD 'in';" + once("f.g($1)")).lines == ["(a True a 1)"]

@@ -42,6 +42,8 @@ FormatWriter MakeArrowWriter(const WriteOptions& options, const Schema& schema) 
 
 }  // namespace
 
+CellFitter LoadCellFitter() { return Columnar("add rows to a column from a typed file").fit_cell; }
+
 Format ParquetFormat() {
   return {
       .name = "parquet",

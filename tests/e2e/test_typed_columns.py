@@ -1,0 +1,131 @@
+"""Columns of typed files where they meet other columns: in unions, joins, conditions and appends."""
+
+import pytest
+from columnar_peers import with_tables
+
+
+@pytest.fixture
+def arrow(peer_python):
+    run = with_tables(peer_python)
+    helpers = (
+        "def write(name, **columns): pq.write_table(pa.table(columns), name + '.parquet')",
+        "def check(name, **columns): assert_same(pa.table(columns), pq.read_table(name + '.parquet'))",
+    )
+    return lambda *lines: run(*helpers, *lines)
+
+
+def union(a, b, how="ONSCHEMA"):
+    loads = f"a = LOAD '{a}.parquet' USING TenonFile(); b = LOAD '{b}.parquet' USING TenonFile();"
+    return "run", "-e", f"{loads} u = UNION {how} a, b; v = ORDER u BY k; STORE v INTO 'u.parquet' USING TenonFile();"
+
+
+def test_a_union_never_pairs_the_fields_of_structs_that_differ_in_name(tenon, arrow):
+    arrow(
+        "for name, k, s in [('a', 1, {'a': 1, 'b': 2}), ('same', 2, {'a': 10, 'b': 20}),",
+        "                   ('turned', 2, {'b': 20, 'a': 10}), ('short', 2, {'a': 10})]:",
+        "    write(name, k=[k], s=[s]); write(name + '_list', k=[k], s=[[s]])",
+    )
+    for how in "ONSCHEMA", "":
+        assert "tuple(b:long,a:long) here" in tenon(*union("a", "turned", how), status=2).err
+        for a, b in ("a", "short"), ("a_list", "turned_list"):
+            assert "earlier input of the UNION" in tenon(*union(a, b, how), status=2).err
+    tenon(*union("a", "same"))
+    arrow("check('u', k=[1, 2], s=[{'a': 1, 'b': 2}, {'a': 10, 'b': 20}])")
+
+
+def test_a_union_with_only_nulls_keeps_the_type(tenon, arrow):
+    arrow("write('a', k=[1], x=[b'\\xff'], y=[None])", "write('b', k=[2], x=[None], y=[b'\\xfe'])")
+    tenon(*union("a", "b"))
+    arrow("check('u', k=[1, 2], x=[b'\\xff', None], y=[None, b'\\xfe'])")
+
+
+def test_a_time_too_far_for_the_finer_unit_is_an_error(tenon, arrow):
+    arrow(
+        "write('time', k=[dt.datetime(9999, 12, 31)]); write('date', k=[dt.date(9999, 12, 31)])",
+        "write('fine', k=pa.array([1], pa.timestamp('ns')))",
+    )
+    for far in "time", "date":
+        for command in union(far, "fine"), ("join", f"{far}.parquet", "fine.parquet", "--on", "k", "--full"):
+            error = tenon(*command, status=2).err
+            assert "9999-12-31" in error and "outside the range" in error
+
+
+def test_a_real_matches_text_with_an_exponent(tenon, arrow):
+    arrow("for name in 'float32', 'float64': write(name, k=pa.array([1e-7, -1.5e-5, 1e16], name), v=[1e-9] * 3)")
+    tenon.write("other.csv", "k,v\n1E-07,1e-09\n-1.5e-05,0.000000001\n10e15,1E-9\n")
+    for name in "float32.parquet", "float64.parquet":
+        tenon.write("own.csv", tenon("export", name).out)
+        for text in "own.csv", "other.csv":
+            assert len(tenon("join", name, text, "--on", "k").lines) == 4
+            assert tenon("diff", text, name, "--on", "k").lines[1:] == []
+    assert len(tenon("join", "own.csv", "other.csv", "--on", "k", "--numeric").lines) == 1
+    assert len(tenon("join", "own.csv", "other.csv", "--on", "k", "--numeric", "--left-types", "k:double").lines) == 4
+
+
+def test_a_float_that_is_not_finite_compares_as_a_double_does(tenon, arrow):
+    arrow("for name in 'float32', 'float64': write(name, k=pa.array(map(float, ['inf', '-inf', 'nan', '0.1']), name))")
+    for condition in "k > 0", "k < 0", "k = 0.1", "k in (0.1, 2)", "k between 0 and 1":
+        single, double = (tenon("export", f"float{bits}.parquet", "--where", condition).lines for bits in (32, 64))
+        assert single == double and len(single) > 1
+
+
+def test_the_key_of_a_full_join_has_a_type_that_holds_both(tenon, arrow):
+    cases = (
+        "A, D = pa.array, Decimal",
+        "cases = [(A([1], pa.timestamp('ms')), A([1], pa.timestamp('us')), A([1, 1000], pa.timestamp('us'))),",
+        "    (A([0.1], 'float32'), A([0.1, 1e300]), A([0.1, 1e300])),",
+        "    (A([1], 'int32'), A([2.5], 'float32'), A([1, 2.5])),",
+        "    (A([1]), A([D('2.50')]), A([D('1'), D('2.5')], pa.decimal128(38, 2))),",
+        "    (A([1]), A([2.5]), A(['1', '2.5']))]",
+    )
+    arrow(*cases, "for i, (a, b, _) in enumerate(cases): write(f'a{i}', k=a); write(f'b{i}', k=b)")
+    for i in range(5):
+        tenon("join", f"a{i}.parquet", f"b{i}.parquet", "--on", "k", "--full", "--sorted", "-o", f"{i}.parquet")
+    arrow(*cases, "for i, (_, _, both) in enumerate(cases): check(str(i), k=both)")
+
+
+KEPT = (
+    "import uuid",
+    "def columns(*rows):",
+    "    types = dict(k=pa.int64(), b=pa.binary(), t=pa.time32('ms'), d=pa.duration('ms'), u=pa.uuid(),",
+    "        n=pa.decimal128(5, 2), big=pa.uint64(), z=pa.timestamp('us', 'Asia/Tokyo'), l=pa.list_(pa.int64()))",
+    "    rows = [row + [None] * (len(types) - len(row)) for row in rows]",
+    "    return {name: pa.array(cells, type) for (name, type), cells in zip(types.items(), zip(*rows))}",
+    "old = [1, b'\\xff\\0', 1500, 1500, uuid.UUID(int=1).bytes, Decimal('1.25'), 2**63, 1, [1]]",
+)
+
+
+@pytest.mark.parametrize("mode", ["--append", "--upsert"])
+def test_an_append_keeps_the_types_of_the_relation(tenon, arrow, mode):
+    arrow(
+        *KEPT,
+        "write('old', **columns(old))",
+        "write('nulls', **{name: [None] for name in columns(old)} | {'k': [4]})",
+        "write('empty', **columns([5]) | {'l': [[]], 'n': [Decimal('1.5')]})",
+    )
+    tenon("load", "r", "old.parquet", "--key", "k")
+    new = r"2,a\xfe,00:00:02,2.5,00000000-0000-0000-0000-00000000000A,3,7,1970-01-01T00:00:01Z,[]"
+    tenon.write("new.csv", f"k,b,t,d,u,n,big,z,l\n{new}\n3,,,,,,,,\n")
+    tenon.write("new.jsonl", '{"k":6,"l":[]}\n{"k":7,"l":null}\n')
+    for name in "new.csv", "nulls.parquet", "empty.parquet", "new.jsonl":
+        tenon("load", "r", name, mode, "--union-columns")
+    misfits = {"b": r"a\b", "t": "09:75:00", "d": "0.0001", "u": "x", "n": "1.255", "big": "-1", "l": "[1]"}
+    for column, value in misfits.items():
+        tenon.write("bad.csv", f"k,{column}\n9,{value}\n")
+        assert f"column '{column}'" in tenon("load", "r", "bad.csv", mode, "--union-columns", status=2).err
+    tenon("export", "@r", "--sort-by", "k", "-o", "r.parquet")
+    arrow(
+        *KEPT,
+        "new = [2, b'a\\xfe', 2000, 2500, uuid.UUID(int=10).bytes, Decimal(3), 7, 10**6, []]",
+        "empty = [5, None, None, None, None, Decimal('1.5'), None, None, []]",
+        "check('r', **columns(old, new, [3], [4], empty, [6] + [None] * 7 + [[]], [7]))",
+    )
+    assert tenon("diff", "@r", "r.parquet", "--on", "k").lines[1:] == []
+
+
+def test_empty_lists_can_be_appended_to_lists_of_structs(tenon, arrow):
+    arrow("write('a', k=[1], l=[[{'x': 1}]]); write('b', k=[2, 3], l=[[], None])")
+    tenon("load", "r", "a.parquet", "--key", "k")
+    tenon("load", "r", "b.parquet", "--append")
+    tenon("export", "@r", "-o", "r.parquet")
+    arrow("check('r', k=[1, 2, 3], l=[[{'x': 1}], [], None])")

@@ -6,6 +6,9 @@ from collections.abc import Iterator, Mapping
 # These flags take columns with commas between them. Any other flag is repeated for each item of a list.
 _COLUMN_LISTS = {"on", "key", "group-by", "exclude", "distinct-on", "ignore-columns", "partition-by", "json-keys"}
 
+# These flags take a key, which may be True or False.
+_KEY_BOUNDS = {"from", "to"}
+
 # The flags of `tenon run` that are spelt as Pig spells them.
 _PIG_FLAGS = {
     "properties": "-D",
@@ -21,9 +24,9 @@ def flag_words(keywords: Mapping[str, object]) -> list[str]:
     for keyword, value in keywords.items():
         name = keyword.removesuffix("_").replace("_", "-")
         flag = _PIG_FLAGS.get(keyword, f"--{name}")
-        if value is True:
+        if value is True and name not in _KEY_BOUNDS:
             words.append(flag)
-        elif value is not None and value is not False:
+        elif value is not None and (value is not False or name in _KEY_BOUNDS):
             words += [f"{flag}={text}" for text in _values(name, value)]
     return words
 

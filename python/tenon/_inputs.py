@@ -72,7 +72,7 @@ class FrameFeed(Feed):
             raise Error(f"the input {self!r} can be read only once, and an earlier run has read it")
         self._read = True
         batches = _read_frame(self._frame)
-        schema = pyarrow.schema(map(_without_views, batches.schema))
+        schema = pyarrow.schema(map(without_views, batches.schema))
         writer = pyarrow.ipc.new_stream(pipe, schema)
         for batch in batches:
             rows = max(1, batch.num_rows * _BATCH_BYTES // max(1, batch.nbytes))
@@ -89,6 +89,10 @@ def _read_frame(frame: Any) -> pyarrow.RecordBatchReader:
     # pandas's own stream converts the whole frame at once, and makes a column of an index that has no name.
     named_index = any(name is not None for name in frame.index.names)
     schema = pyarrow.Schema.from_pandas(frame, preserve_index=named_index)
+    for field in schema:
+        # Arrow holds a Period as a bare number, and an Interval without saying which ends are in it.
+        if getattr(field.type, "extension_name", "").startswith("pandas."):
+            raise Error(f"the column '{field.name}' is a {field.type.extension_name}: convert it with astype(str)")
 
     def batches() -> Iterator[pyarrow.RecordBatch]:
         for start in range(0, len(frame), _PANDAS_BATCH_ROWS):
@@ -98,7 +102,7 @@ def _read_frame(frame: Any) -> pyarrow.RecordBatchReader:
     return pyarrow.RecordBatchReader.from_batches(schema, batches())
 
 
-def _without_views(field: pyarrow.Field) -> pyarrow.Field:
+def without_views(field: pyarrow.Field) -> pyarrow.Field:
     """Polars holds text as views. A slice of views would be written with all the text of its column."""
     kind = field.type
     if pyarrow.types.is_string_view(kind):
@@ -106,9 +110,9 @@ def _without_views(field: pyarrow.Field) -> pyarrow.Field:
     elif pyarrow.types.is_binary_view(kind):
         kind = pyarrow.large_binary()
     elif pyarrow.types.is_large_list(kind):
-        kind = pyarrow.large_list(_without_views(kind.value_field))
+        kind = pyarrow.large_list(without_views(kind.value_field))
     elif pyarrow.types.is_fixed_size_list(kind):
-        kind = pyarrow.list_(_without_views(kind.value_field), kind.list_size)
+        kind = pyarrow.list_(without_views(kind.value_field), kind.list_size)
     elif pyarrow.types.is_struct(kind):
-        kind = pyarrow.struct(map(_without_views, kind))
+        kind = pyarrow.struct(map(without_views, kind))
     return field.with_type(kind)

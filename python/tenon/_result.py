@@ -12,7 +12,7 @@ from typing import IO, TYPE_CHECKING
 import pyarrow
 
 from tenon._flags import flag_words
-from tenon._inputs import Relation, operand, store_of
+from tenon._inputs import Relation, operand, store_of, without_views
 from tenon._process import Child, Command, Counts, Feed
 
 if TYPE_CHECKING:
@@ -67,11 +67,14 @@ class Result:
         import pandas
 
         table = self.to_arrow()
+        table = table.cast(pyarrow.schema(map(without_views, table.schema)))  # pandas takes no list of views.
         frame = table.to_pandas()
         for position, column in enumerate(table.columns):
             if column.null_count and (pyarrow.types.is_integer(column.type) or pyarrow.types.is_boolean(column.type)):
                 exact = pandas.arrays.ArrowExtensionArray(column)
                 frame.isetitem(position, pandas.Series(exact).convert_dtypes(dtype_backend="numpy_nullable"))
+            elif pyarrow.types.is_nested(column.type):
+                frame.isetitem(position, column.to_pandas(integer_object_nulls=True))
         return frame
 
     def to_polars(self) -> "polars.DataFrame":

@@ -1,7 +1,9 @@
 """The store of relations."""
 
+import datetime
 import json
 import os
+import sys
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -79,9 +81,17 @@ class Store:
 
 
 def _table_of_keys(columns: list[str], keys: Iterable[object]) -> pyarrow.Table:
-    """The keys go as text, which the program reads with the types of the relation's key."""
     rows = [key if isinstance(key, tuple | list) else [key] for key in keys]
     if misfits := [row for row in rows if len(row) != len(columns)]:
         raise Error(f"the key is ({', '.join(columns)}), and {tuple(misfits[0])} does not have that many parts")
-    texts = [[None if row[i] is None else str(row[i]) for row in rows] for i in range(len(columns))]
-    return pyarrow.table([pyarrow.array(column, pyarrow.string()) for column in texts], columns)
+    return pyarrow.table([_key_column([row[i] for row in rows]) for i in range(len(columns))], columns)
+
+
+def _key_column(values: list[object]) -> pyarrow.Array:
+    """Keys go as text, which the program reads with the type of the relation's key, unless str() misspells them."""
+    pandas = sys.modules.get("pandas")
+    nulls = [None, pandas.NA, pandas.NaT] if pandas else [None]
+    values = [None if any(value is null for null in nulls) else value for value in values]
+    if any(isinstance(value, bytes | datetime.time | datetime.timedelta) for value in values):
+        return pyarrow.array(values)
+    return pyarrow.array([None if value is None else str(value) for value in values], pyarrow.string())

@@ -226,6 +226,32 @@ except KeyboardInterrupt:
     assert not Path("out.csv").exists()
 
 
+@pytest.mark.parametrize("key", [b"\xff\x00", datetime.time(1, 2, 3, 4000), datetime.timedelta(1, 2), True])
+def test_a_key_is_found_by_its_value(key):
+    store = tenon.Store("kept")
+    store.load("r", pyarrow.table({"k": [key]}), key="k")
+    assert store.get("r", [key, pandas.NA]).to_arrow().to_pydict() == {"k": [key]}
+
+
+def test_a_range_of_keys_may_end_at_a_boolean():
+    store = tenon.Store("kept")
+    store.load("r", pyarrow.table({"k": [True, False]}), key="k")
+    assert store.get("r", from_=True).to_arrow().to_pydict() == {"k": [True]}
+    assert store.get("r", to=False).to_arrow().to_pydict() == {"k": [False]}
+
+
+def test_nested_values_reach_pandas_unchanged():
+    tags = polars.Series([["x", "y"]], dtype=polars.List(polars.Categorical))
+    frame = tenon.export(polars.DataFrame({"ids": [[2**60 + 1, None]], "tags": tags})).to_pandas()
+    assert list(frame["ids"][0]) == [2**60 + 1, None]
+    assert list(frame["tags"][0]) == ["x", "y"]
+
+
+def test_a_period_is_refused_and_not_read_as_a_number():
+    with pytest.raises(tenon.Error, match=r"'month' is a pandas\.period"):
+        tenon.export(pandas.DataFrame({"month": [pandas.Period("2024-03")]})).to_arrow()
+
+
 def test_store():
     store = tenon.Store("kept")
     sales = pyarrow.table({"region": ["a,b", "c", "c"], "n": [1, 2, 3]})

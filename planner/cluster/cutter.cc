@@ -133,43 +133,44 @@ class Cutter {
   Flow CutNode(const physical::Node& node, bool ordered) {
     const auto input = [&](bool keeps_order) { return CutNode(node.inputs[0], keeps_order); };
     return std::visit(
-        Overloaded{
-            [&](const physical::Scan& scan) { return Flow{CutScan(node, scan)}; },
-            [&](const physical::SortedScan& sorted) { return Flow{CutScan(node, sorted.scan)}; },
-            [&](const AnyOf<physical::Filter, physical::Project, physical::Flatten, physical::TopN,
-                            physical::DropNullKeys> auto&) {
-              return Apply(input(ordered), node.op, node.schema);
-            },
-            [&](const physical::Stream& stream) {
-              return Apply(stream.spec.one_child ? steps_.Gather(input(true)) : input(false), stream,
-                           node.schema);
-            },
-            [&](const physical::Union&) { return CutUnion(node, ordered); },
-            [&](const physical::Limit& limit) { return CutLimit(input(limit.ordered), limit); },
-            [&](const physical::Sort& sort) {
-              const auto* top = std::get_if<physical::TopN>(&node.inputs[0].op);
-              return CutSort(input(false), sort, node.schema, top != nullptr && top->group.empty());
-            },
-            [&](const physical::Rank& rank) { return CutRank(Apply(input(true), rank, node.schema), rank); },
-            [&](const physical::RowNumber& number) {
-              return CutRowNumber(Apply(input(true), number, node.schema));
-            },
-            [&](const physical::RestoreOrder& order) { return CutRestoreOrder(node, order.spec); },
-            [&](const physical::Aggregate& aggregate) {
-              return CutAggregate(input(false), aggregate, node, ordered);
-            },
-            [&](const physical::Cross& cross) { return CutCross(node, cross); },
-            [&](const physical::Cogroup&) { return CutMerge(node, ordered); },
-            [&](const physical::Diff&) { return CutMerge(node, true); },
-            [&](const physical::MergeJoin& merge) {
-              return WithSideOutputs(CutMerge(node, true), merge.join);
-            },
-            [&](const AnyOf<physical::HashJoin, physical::RangeJoin> auto& join) {
-              return CutHashed(node, join.join).flow;
-            },
-            [](const physical::ForEachPartition&) -> Flow {
-              CheckFailed("a task counts on no page cache", __FILE__, __LINE__);
-            }},
+        Overloaded{[&](const physical::Scan& scan) { return Flow{CutScan(node, scan)}; },
+                   [&](const physical::SortedScan& sorted) { return Flow{CutScan(node, sorted.scan)}; },
+                   [&](const AnyOf<physical::Filter, physical::Project, physical::Flatten, physical::TopN,
+                                   physical::DropNullKeys> auto&) {
+                     return Apply(input(ordered), node.op, node.schema);
+                   },
+                   [&](const physical::Stream& stream) {
+                     return Apply(stream.spec.one_child ? steps_.Gather(input(true)) : input(false), stream,
+                                  node.schema);
+                   },
+                   [&](const physical::Union&) { return CutUnion(node, ordered); },
+                   [&](const physical::Limit& limit) { return CutLimit(input(limit.ordered), limit); },
+                   [&](const physical::Sort& sort) {
+                     const auto* top = std::get_if<physical::TopN>(&node.inputs[0].op);
+                     return CutSort(input(false), sort, node.schema, top != nullptr && top->group.empty());
+                   },
+                   [&](const physical::Rank& rank) {
+                     return CutRank(Apply(CutRanked(node.inputs[0], rank), rank, node.schema), rank);
+                   },
+                   [&](const physical::RowNumber& number) {
+                     return CutRowNumber(Apply(input(true), number, node.schema));
+                   },
+                   [&](const physical::RestoreOrder& order) { return CutRestoreOrder(node, order.spec); },
+                   [&](const physical::Aggregate& aggregate) {
+                     return CutAggregate(input(false), aggregate, node, ordered);
+                   },
+                   [&](const physical::Cross& cross) { return CutCross(node, cross); },
+                   [&](const physical::Cogroup&) { return CutMerge(node, ordered); },
+                   [&](const physical::Diff&) { return CutMerge(node, true); },
+                   [&](const physical::MergeJoin& merge) {
+                     return WithSideOutputs(CutMerge(node, true), merge.join);
+                   },
+                   [&](const AnyOf<physical::HashJoin, physical::RangeJoin> auto& join) {
+                     return CutHashed(node, join.join).flow;
+                   },
+                   [](const physical::ForEachPartition&) -> Flow {
+                     CheckFailed("a task counts on no page cache", __FILE__, __LINE__);
+                   }},
         node.op);
   }
 
@@ -264,7 +265,17 @@ class Cutter {
     return Apply(std::move(flow), physical::Project{std::move(columns)});
   }
 
-  // Each task ranks its own rows. The sort below has left equal keys in one task.
+  // The rows in order, with those that tie in one task. The rank's key may be only the start of the sort's.
+  Flow CutRanked(const physical::Node& rows, const physical::Rank& rank) {
+    if (rank.key.empty()) return CutNode(rows, true);
+    const auto* sort = std::get_if<physical::Sort>(&rows.op);
+    if (sort == nullptr) return steps_.Gather(CutNode(rows, true));
+    KeySpec ties = sort->key;
+    ties.resize(std::min(ties.size(), rank.key.size()));
+    return Apply(Partition({CutNode(rows.inputs[0], false)}, {ties}, true)[0], *sort, rows.schema);
+  }
+
+  // Each task ranks its own rows.
   Flow CutRank(Flow flow, const physical::Rank& rank) {
     if (CountTasks(flow) == 1) return flow;
     const uint32_t totals = steps_.Survey(flow, RankTotal{rank.dense});

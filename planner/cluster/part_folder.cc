@@ -109,6 +109,7 @@ std::string PartFolder::name() const { return WithoutEndSlashes(spec_.path); }
 void PartFolder::Prepare() {
   if (folder_ != nullptr) return;
   CheckReplaceable();
+  claim_.emplace(FileSystemFor(spec_.path).RealPath(name()), name());
   folder_ = FileSystemFor(spec_.path).CreateFolder(spec_.path, spec_.folder->overwrite);
 }
 
@@ -157,6 +158,7 @@ void PartFolder::Commit() {
   marker->Commit();
   CheckReplaceable();
   folder_->Commit();
+  claim_.reset();
   RemoveStaging();
 }
 

@@ -81,10 +81,12 @@ void Coordinator::RunStep(uint32_t number, const JoinMonitors& monitors, std::ve
   if (step.survey) surveys_[number] = {std::vector<KeySample>(tasks), std::vector<uint64_t>(tasks)};
   const File collected = File::Anonymous(owner_.context.settings().temp_folder);
   std::vector<uint32_t> reported;
+  std::map<uint32_t, std::vector<Warnings::Entry>> warnings;  // The earliest task's example is the first.
   owner_.cluster.Run(RequestFor(number), owner_.stop, [&](std::string_view frame) {
     if (DestinationOf(frame) == kToCoordinator) return collected.Write(frame);
     cluster::TaskReport report = cluster::ReadReport(frame.substr(kFrameHeaderBytes));
     reported.push_back(report.task);
+    if (!step.survey) warnings[report.task] = std::move(report.warnings);
     Take(number, std::move(report), monitors);
   });
   std::ranges::sort(reported);
@@ -92,6 +94,10 @@ void Coordinator::RunStep(uint32_t number, const JoinMonitors& monitors, std::ve
     throw Error("the cluster gave {} for the {} of stage {}, so rows may be missing",
                 FormatCount(reported.size(), "report"), FormatCount(tasks, "task"), number + 1)
         .Help("run the job again");
+  }
+  for (const auto& [task, entries] : warnings) {
+    for (const Warnings::Entry& entry : entries)
+      owner_.context.warnings().Add(entry.subject, entry.event, entry.count, entry.example);
   }
   CountBroadcastRows(monitors);
   FinishOutputs(step, ReceivedBlocks(collected), finished);
@@ -197,8 +203,6 @@ void Coordinator::Take(uint32_t number, cluster::TaskReport report, const JoinMo
   }
   for (size_t join = 0; join < monitors.size(); ++join) monitors[join]->Add(report.joins[join]);
   owner_.diff_counts.Add(report.diff);
-  for (const Warnings::Entry& entry : report.warnings)
-    owner_.context.warnings().Add(entry.subject, entry.event, entry.count, entry.example);
 }
 
 void Coordinator::CountBroadcastRows(const JoinMonitors& monitors) {

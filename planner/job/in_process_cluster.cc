@@ -1,5 +1,7 @@
 #include "planner/job/in_process_cluster.h"
 
+#include <ranges>
+
 #include "planner/job/task.h"
 #include "storage/base/hash.h"
 
@@ -21,11 +23,11 @@ class InProcessCluster final : public cluster::Cluster {
     const auto deliver = [&](std::string_view frame) {
       DestinationOf(frame) < 0 ? receive(frame) : partitions[DestinationOf(frame)].Write(frame);
     };
-    for (auto set = request.sets.rbegin(); set != request.sets.rend(); ++set) {
-      for (uint32_t index = set->tasks; index-- > 0;) {
-        const Attempt kept = RunAttempt(*set, index, stop, deliver);
+    for (const auto& set : std::views::reverse(request.sets)) {
+      for (uint32_t index = set.tasks; index-- > 0;) {
+        const Attempt kept = RunAttempt(set, index, stop, deliver);
         if (options_.repeats_tasks)
-          TENON_CHECK(RunAttempt(*set, index, stop, [](std::string_view /*frame*/) {}).digest == kept.digest);
+          TENON_CHECK(RunAttempt(set, index, stop, [](std::string_view /*frame*/) {}).digest == kept.digest);
         receive(MakeFrame(kTaskReport, cluster::WriteReport(kept.report)));
       }
     }

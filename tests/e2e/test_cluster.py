@@ -113,6 +113,24 @@ def test_export(tenon, flags):
     compare(tenon, "export", "a.csv", *flags, ordered=True)
 
 
+@pytest.mark.parametrize("rows", ["a.csv", "@a"])
+def test_the_first_row_of_a_key_is_found_among_all_its_rows(tenon, rows):
+    tenon("load", "a", "a.csv", "--key", "id,serial")
+    compare(tenon, "export", rows, "--sort-by", "serial", "--distinct-on", "id", ordered=True)
+
+
+def test_a_warning_gives_the_first_example(tenon):
+    tenon.write("bad.txt", "".join(f"x{i}\n" for i in range(5000)))
+    script = "a = LOAD 'bad.txt' AS (n:int); STORE a INTO 'out';"
+    assert "'x0'" in tenon("run", "-e", script, *CUT).err
+
+
+def test_two_outputs_cannot_share_a_path(tenon):
+    run = tenon("join", "a.csv", "b.csv", "--on", "id", "-o", "out", "--left-unmatched", "./out", *CUT, status=2)
+    assert "two outputs" in run.err
+    assert not (tenon.folder / "out").exists()
+
+
 def test_diff(tenon):
     tenon.write("new.csv", (tenon.folder / "a.csv").read_text().replace(",plain,4", ",other,4") + "1,9999,new,1\n")
     compare(tenon, "diff", "a.csv", "new.csv", "--on", "serial", ordered=True, status=1)

@@ -1,4 +1,7 @@
-"""Checks that the C++ files named on the command line include only what their folder may see."""
+"""Checks that the C++ files named on the command line include only what their folder may see.
+
+It also checks that no two define a type of the same name. A linker takes such types for one, and says nothing.
+"""
 
 import re
 import sys
@@ -40,6 +43,8 @@ CONFINED = {
 }
 
 INCLUDE = re.compile(r'#\s*include\s*(["<])([^">]+)')
+NAMESPACE = re.compile(r"namespace ?([\w:]*) ?\{$")
+TYPE = re.compile(r"(?:class|struct|enum class|enum) ([\w:]+)(?: final)? [:{]")
 
 
 def rank(path: str) -> int:
@@ -61,5 +66,26 @@ def faults(path: str) -> Iterator[str]:
                 yield f"{path}:{number}: only {' and '.join(places)} may include {header}"
 
 
+def types_in(path: str) -> Iterator[str]:
+    """The full names of the types that the file defines outside unnamed namespaces."""
+    namespaces: list[str] = []
+    for line in Path(path).read_text().splitlines():
+        if match := NAMESPACE.match(line):
+            namespaces.append(match[1])
+        elif line.startswith("}  // namespace"):
+            namespaces.pop()
+        elif (match := TYPE.match(line)) and all(namespaces):
+            yield "::".join([*namespaces, match[1]])
+
+
+def clashes(paths: list[str]) -> Iterator[str]:
+    places: dict[str, str] = {}
+    for path in paths:
+        for name in types_in(path):
+            if places.setdefault(name, path) != path:
+                yield f"{path}: {places[name]} defines {name} too"
+
+
 if __name__ == "__main__":
-    sys.exit("\n".join(fault for path in sys.argv[1:] for fault in faults(path)) or 0)
+    files = sys.argv[1:]
+    sys.exit("\n".join([*(fault for path in files for fault in faults(path)), *clashes(files)]) or 0)

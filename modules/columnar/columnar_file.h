@@ -36,7 +36,7 @@ struct Selection {
 
 struct DecodedColumn {
   Value* cells = nullptr;
-  bool printed = false;  // The cells are as RunBuilder::PrintInPlace leaves them.
+  bool printed = false;  // The cells are as RunPrinter::PrintInPlace leaves them.
 };
 
 // Rows that one worker decodes. The file and the selection outlive it.

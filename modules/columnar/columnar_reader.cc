@@ -81,7 +81,7 @@ class ColumnarReader final : public FormatReader {
   }
 
   bool CanPassThrough(uint32_t column, Dialect dialect) const override {
-    return RunBuilder::Takes(schema_[column].type, dialect);
+    return RunPrinter::Takes(schema_[column].type, dialect);
   }
 
   std::unique_ptr<FormatScan> Scan(const ScanSpec& spec, const ScanResources& resources) const override {

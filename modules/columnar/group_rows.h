@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "modules/columnar/columnar_file.h"
-#include "storage/text/run_builder.h"
+#include "storage/text/run_printer.h"
 
 namespace tenon::columnar {
 
@@ -67,7 +67,7 @@ class GroupRows {
   std::vector<const Value*> with_bytes_;  // the decoded columns whose cells hold bytes
   std::vector<Value> nulls_;
   Arena arena_;
-  std::vector<RunBuilder> runs_;
+  std::vector<RunPrinter> runs_;
   std::vector<RunColumn> run_columns_;
   std::vector<const Value*> columns_;
 };

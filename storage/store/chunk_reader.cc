@@ -36,7 +36,7 @@ uint64_t LargestChunkBytes(const Relation& relation) {
 
 // A relation with very large rows is not passed through, because that would copy them once more.
 bool ChunkReader::CanPassThrough(const Relation& relation, uint32_t column, Dialect dialect) {
-  return LargestChunkBytes(relation) <= kMiB && RunBuilder::Takes(relation.schema[column].type, dialect);
+  return LargestChunkBytes(relation) <= kMiB && RunPrinter::Takes(relation.schema[column].type, dialect);
 }
 
 ChunkReader::ChunkReader(const Snapshot& snapshot, const StoredLoad& load, ScanSpec spec, Keys keys)

@@ -8,7 +8,7 @@
 #include "storage/store/chunk/chunk.h"
 #include "storage/store/layout.h"
 #include "storage/store/snapshot.h"
-#include "storage/text/run_builder.h"
+#include "storage/text/run_printer.h"
 
 namespace tenon {
 
@@ -47,7 +47,7 @@ class ChunkReader {
   Batch decoded_;
   // For each wanted column, whether it is pass-through text and no cell of this chunk needs quotes.
   std::vector<bool> plain_;
-  std::vector<RunBuilder> runs_;
+  std::vector<RunPrinter> runs_;
   std::vector<RunColumn> run_columns_;
   std::vector<const Value*> columns_;
 };

@@ -5,7 +5,7 @@
 #include "modules/columnar/cells.h"
 #include "modules/columnar/parquet/leaf_values.h"
 #include "storage/data/packed.h"
-#include "storage/text/run_builder.h"
+#include "storage/text/run_printer.h"
 #include "storage/text/utf8.h"
 
 namespace tenon::columnar {
@@ -80,7 +80,7 @@ void LeafReader::ReadSmallDictionary() {
     scratch.Reset();
     ReadValues(cells, scratch);
     if (options_.printed_in) {
-      RunBuilder::PrintInPlace(cells, *options_.printed_in, small_dictionary_bytes_);
+      RunPrinter::PrintInPlace(cells, *options_.printed_in, small_dictionary_bytes_);
     } else {
       for (Value& cell : cells) cell = Retain(cell, small_dictionary_bytes_);
     }

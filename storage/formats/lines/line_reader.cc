@@ -78,7 +78,7 @@ class LineReader final : public FormatReader {
   std::optional<Estimate> estimate() const override { return text_.estimate(); }
 
   bool CanPassThrough(uint32_t column, Dialect dialect) const override {
-    return format_.passes_through && RunBuilder::Takes(format_.schema[column].type, dialect);
+    return format_.passes_through && RunPrinter::Takes(format_.schema[column].type, dialect);
   }
 
   std::unique_ptr<FormatScan> Scan(const ScanSpec& spec, const ScanResources& resources) const override {

@@ -12,7 +12,7 @@
 
 #include "storage/data/buffer.h"
 #include "storage/formats/reader.h"
-#include "storage/text/run_builder.h"
+#include "storage/text/run_printer.h"
 
 namespace tenon {
 
@@ -70,7 +70,7 @@ class RowCollector {
   std::vector<Value> fields_;
   Arena arena_;
   std::vector<Warning> warnings_;
-  std::vector<RunBuilder> runs_;
+  std::vector<RunPrinter> runs_;
   std::vector<RunColumn> run_columns_;
   std::vector<const Value*> columns_;
 };

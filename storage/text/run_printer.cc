@@ -1,7 +1,7 @@
 // The text is built column by column, in loops with no branch to mispredict: each row has its own room with
 // slack after it, so a cell is one wide copy whose excess the next cell writes over.
 
-#include "storage/text/run_builder.h"
+#include "storage/text/run_printer.h"
 
 #include <algorithm>
 #include <cstring>
@@ -42,13 +42,13 @@ bool IsWhole(Type type) { return type == Type::kInt || type == Type::kLong; }
 
 }  // namespace
 
-bool RunBuilder::Takes(Type type, Dialect dialect) {
+bool RunPrinter::Takes(Type type, Dialect dialect) {
   if (dialect.quoting == Quoting::kNone || IsNested(type)) return false;
   if (IsString(type)) return dialect.quoting == Quoting::kRfc4180;
   return PrintsPlainly(type, dialect.delimiter) || (dialect.declared && DeclaredArePlain(dialect.delimiter));
 }
 
-void RunBuilder::PrintInPlace(std::span<Value> cells, Dialect dialect, Arena& arena) {
+void RunPrinter::PrintInPlace(std::span<Value> cells, Dialect dialect, Arena& arena) {
   for (Value& cell : cells) {
     if (cell.is_null()) continue;
     const bool text = HoldsBytes(cell.type());
@@ -59,7 +59,7 @@ void RunBuilder::PrintInPlace(std::span<Value> cells, Dialect dialect, Arena& ar
   }
 }
 
-[[gnu::flatten]] const Value* RunBuilder::Build(std::span<const RunColumn> columns, size_t rows,
+[[gnu::flatten]] const Value* RunPrinter::Build(std::span<const RunColumn> columns, size_t rows,
                                                 Dialect dialect) {
   size_t fixed_bytes = columns.size() + kCopySlack;
   starts_.assign(rows, 0);

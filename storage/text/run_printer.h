@@ -22,7 +22,7 @@ struct RunColumn {
 };
 
 // Not thread-safe.
-class RunBuilder {
+class RunPrinter {
  public:
   // Whether a column of `type` can be in a run. In a dialect without quoting, printing a value can fail, and
   // a row that is never written must not cause that error.

@@ -21,7 +21,8 @@ ExprPtr Cast(const ExprPtr& value, Type to);
 
 // The type that both can be cast to implicitly, named as `a` is: the wider of two numbers, or the other's
 // type for a bytearray or a null. Tuples, bags and maps merge field by field, and lose their children if
-// they differ in number. Nothing if there is none, as for int and chararray.
+// they differ in number. Nothing if there is none, as for int and chararray, or for nested values of typed
+// files whose parts have other names.
 std::optional<Field> CommonField(const Field& a, const Field& b);
 
 // A field's type as a script would write it, for messages: "int", "bag{(int,chararray)}".

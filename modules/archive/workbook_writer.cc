@@ -238,7 +238,7 @@ class WorkbookWriter final : public SerialWriter {
   lxw_worksheet* sheet_ = nullptr;
   std::map<std::string, lxw_format*, std::less<>> formats_;
   lxw_row_t row_ = 0;
-  lxw_col_t column_ = 0;
+  size_t column_ = 0;
   TextBuffer printed_;
   std::string escaped_;
   uint64_t inexact_ = 0;

@@ -32,7 +32,7 @@ Field FieldOf(const arrow::Field& field, size_t depth);
 Field FieldOfType(const std::string& name, const arrow::DataType& type, size_t depth) {
   Require(depth <= kMaxNesting, "its columns nest too deeply");
   const auto of = [&](Type cells, ExactType exact) {
-    return Field{.name = name, .type = cells, .exact = std::move(exact)};
+    return Field{.name = name, .type = cells, .exact = exact};
   };
   const auto child = [&](const arrow::DataType& parent, int i) {
     return FieldOf(*parent.field(i), depth + 1);

@@ -37,15 +37,22 @@ void* hdfsNewBuilder(void) { return &handle; }
 void* hdfsBuilderConnect(void* builder) { return builder; }
 
 // Arrow requires these to exist, and tenon's tests need nothing of them.
-#define UNUSED(name) \
-  int name(void) { return 0; }
-UNUSED(hdfsBuilderSetNameNode)
-UNUSED(hdfsBuilderSetNameNodePort) UNUSED(hdfsBuilderSetUserName) UNUSED(hdfsBuilderSetKerbTicketCachePath)
-    UNUSED(hdfsBuilderSetForceNewInstance) UNUSED(hdfsBuilderConfSetStr) UNUSED(hdfsDisconnect)
-        UNUSED(hdfsGetCapacity) UNUSED(hdfsGetUsed) UNUSED(hdfsChown) UNUSED(hdfsFlush) UNUSED(hdfsRead)
-            UNUSED(hdfsSeek) UNUSED(hdfsTell)
+int hdfsBuilderSetNameNode(void) { return 0; }
+int hdfsBuilderSetNameNodePort(void) { return 0; }
+int hdfsBuilderSetUserName(void) { return 0; }
+int hdfsBuilderSetKerbTicketCachePath(void) { return 0; }
+int hdfsBuilderSetForceNewInstance(void) { return 0; }
+int hdfsBuilderConfSetStr(void) { return 0; }
+int hdfsDisconnect(void) { return 0; }
+int hdfsGetCapacity(void) { return 0; }
+int hdfsGetUsed(void) { return 0; }
+int hdfsChown(void) { return 0; }
+int hdfsFlush(void) { return 0; }
+int hdfsRead(void) { return 0; }
+int hdfsSeek(void) { return 0; }
+int hdfsTell(void) { return 0; }
 
-                int hdfsExists(void* fs, const char* path) {
+int hdfsExists(void* fs, const char* path) {
   LOCAL(local, path);
   return access(local, F_OK);
 }

@@ -200,7 +200,7 @@ def test_without_a_header_the_odd_row_is_blamed(read):
         (gzip.compress(b""), ["in.csv", "empty"]),
         ('id,"name\n1,a\n', ["in.csv:1", "quote"]),
         ('id,name\n1,a\n2,"b\n3,c\n', ["in.csv:3", "quote"]),
-        (b"PK\x03\x04\x14\x00", ["in.csv", "spreadsheet"]),
+        (b"PK\x03\x04\x14\x00", ["in.csv", "damaged or cut off"]),
     ],
 )
 def test_unreadable_files_name_the_cause(read, content, words):

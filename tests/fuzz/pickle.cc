@@ -6,8 +6,9 @@
 #include "storage/base/error.h"
 #include "storage/text/pig_text.h"
 
+namespace tenon {
+
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  using namespace tenon;
   static const Schema kFields = pig::ParseSchema(
       "raw, s:chararray, i:int, f:float, d:bigdecimal, at:datetime, one:(x:boolean), m:map[long], b:{(s, "
       "t:(n:int))}");
@@ -31,3 +32,5 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   }
   return 0;
 }
+
+}  // namespace tenon

@@ -19,7 +19,7 @@ int32_t DigitsOfUnit(LogicalType::TimeUnit::unit unit) { return 3 * static_cast<
 
 Field PhysicalField(const PrimitiveNode& node) {
   const auto of = [&](Type type, ExactType exact) {
-    return Field{.name = node.name(), .type = type, .exact = std::move(exact)};
+    return Field{.name = node.name(), .type = type, .exact = exact};
   };
   switch (node.physical_type()) {
     case parquet::Type::BOOLEAN:
@@ -48,7 +48,7 @@ Field LeafField(const PrimitiveNode& node) {
   using Id = LogicalType::Type;
   const LogicalType& logical = *node.logical_type();
   const auto of = [&](Type type, ExactType exact) {
-    return Field{.name = node.name(), .type = type, .exact = std::move(exact)};
+    return Field{.name = node.name(), .type = type, .exact = exact};
   };
   switch (logical.type()) {
     case Id::STRING:

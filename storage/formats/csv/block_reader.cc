@@ -39,8 +39,7 @@ std::unique_ptr<BlockReader> BlockReader::ClaimFile(size_t threads, uint64_t mos
   if (threads == 1 || part_ != nullptr || next_part_ + 1 >= share_.end_file || share_.Begin(next_part_) > 0)
     return nullptr;
   const uint64_t bytes = input_.files->bytes(next_part_).value_or(UINT64_MAX);
-  if (bytes > std::min(most_bytes, unopened_bytes_ / threads * 3 / 2) ||
-      !input_.files->IsPacked(next_part_))
+  if (bytes > std::min(most_bytes, unopened_bytes_ / threads * 3 / 2) || !input_.files->IsPacked(next_part_))
     return nullptr;
   auto file = std::make_unique<BlockReader>(input_, FileShare{next_part_, next_part_ + 1}, block_bytes_,
                                             max_row_bytes_);

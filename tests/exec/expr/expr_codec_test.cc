@@ -151,6 +151,7 @@ TEST(ExprCodec, KeepsEveryBuiltInFunction) {
                               {At(1), At(4)},
                               {At(2), At(2)},
                               {At(2), At(2), At(3)},
+                              {At(3), Text("row_number")},
                               {At(6), At(6)},
                               {At(14), At(13)},
                               {At(14), Text("P1M")}};
@@ -159,6 +160,8 @@ TEST(ExprCodec, KeepsEveryBuiltInFunction) {
     if (name.find('.') != std::string::npos) name.insert(0, "org.apache.pig.piggybank.evaluation.");
     std::vector<std::string> options;
     if (name == "RANDOM" || name == "PluckTuple") options = {"1"};
+    if (name == "BuildBloom") options = {"jenkins", "1000", "0.01"};
+    if (name == "Bloom") options = {"no-such-filter"};
     Exprs calls;
     for (const Exprs& arguments : lists) {
       try {

@@ -32,9 +32,9 @@ function(tenon_module name)
   add_custom_command(OUTPUT ${TENON_EXPORTS} APPEND DEPENDS module_${name})
 endfunction()
 
-# Lets a program load modules, which call back into its copy of storage/.
+# Lets a program load modules, which call back into its copy of storage/. That library must come through the layers above
+# it: named here too, it would be linked whole twice, which GNU ld refuses.
 function(tenon_loads_modules program)
-  target_link_libraries(${program} PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,tenon_storage>)
   target_link_options(${program} PRIVATE LINKER:--dynamic-list=${TENON_EXPORTS}
                       LINKER:--disable-new-dtags)  # An RPATH, unlike a RUNPATH, also serves the libraries' own needs.
   set_target_properties(${program} PROPERTIES

@@ -46,6 +46,12 @@ Shipment FilesInUse() {
     if (*name.begin() == "..") name = library.filename();
     files.emplace("lib/tenon" / name, library);
   }
+  // A build has no licence texts: installing collects them.
+  const std::filesystem::path prefix = private_folder.parent_path().parent_path();
+  std::error_code absent;
+  for (const auto& text :
+       std::filesystem::recursive_directory_iterator(prefix / "share/doc/tenon/licenses", absent))
+    if (text.is_regular_file()) files.emplace(text.path().lexically_relative(prefix), text.path());
   return files;
 }
 

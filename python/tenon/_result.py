@@ -68,13 +68,8 @@ class Result:
 
         table = self.to_arrow()
         table = table.cast(pyarrow.schema(map(without_views, table.schema)))  # pandas takes no list of views.
-        frame = table.to_pandas()
-        for position, column in enumerate(table.columns):
-            if column.null_count and (pyarrow.types.is_integer(column.type) or pyarrow.types.is_boolean(column.type)):
-                exact = pandas.arrays.ArrowExtensionArray(column)
-                frame.isetitem(position, pandas.Series(exact).convert_dtypes(dtype_backend="numpy_nullable"))
-            elif pyarrow.types.is_nested(column.type):
-                frame.isetitem(position, column.to_pandas(integer_object_nulls=True))
+        frame = pandas.DataFrame(dict(enumerate(map(_series, table.columns))), copy=False)
+        frame.columns = table.column_names
         return frame
 
     def to_polars(self) -> "polars.DataFrame":
@@ -150,6 +145,14 @@ def _reading(child: Child) -> Iterator[None]:
                 child.stdout.close()
                 child.finish()
         raise
+
+
+def _series(column: pyarrow.ChunkedArray) -> "pandas.Series":
+    import pandas
+
+    if column.null_count and (pyarrow.types.is_integer(column.type) or pyarrow.types.is_boolean(column.type)):
+        return pandas.Series(pandas.arrays.ArrowExtensionArray(column)).convert_dtypes(dtype_backend="numpy_nullable")
+    return column.to_pandas(integer_object_nulls=True)
 
 
 def _memory_file() -> IO[bytes]:

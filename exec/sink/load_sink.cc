@@ -8,6 +8,7 @@
 #include "exec/scan/look_up.h"
 #include "exec/scan/merged_input.h"
 #include "exec/scan/stored_input.h"
+#include "exec/sink/append_types.h"
 #include "exec/sink/merge_policy.h"
 #include "exec/sink/remove_rows.h"
 #include "exec/sink/storable_rows.h"
@@ -15,44 +16,10 @@
 #include "exec/sink/write_load.h"
 #include "exec/sort/external_sort.h"
 #include "storage/base/words.h"
-#include "storage/data/unknown_types.h"
 #include "storage/text/column_names.h"
 
 namespace tenon {
 namespace {
-
-// Whether the old values of a column come out the same, in a wider type, if its exact type is given up.
-bool WidensHarmlessly(const Field& field) {
-  using enum ExactType::Kind;
-  const ExactType::Kind kind = field.exact.kind;
-  return kind == kNone || kind == kPlain || kind == kNull ||
-         (IsNumber(field.type) && !HoldsBytes(field.type));
-}
-
-// Makes the exact type of `field` true of `added` too, which has the same shape. It returns false if that
-// would change how the old values come out: then no more than the precision of a decimal has grown.
-bool Admit(Field& field, const Field& added) {
-  using enum ExactType::Kind;
-  constexpr int32_t kMostDecimalDigits = 76;
-  ExactType& exact = field.exact;
-  ShareExactType(field, Field(field));  // More rows may outgrow a narrow dictionary.
-  // A plain type is true of any values that have the column's Type.
-  if (!added.exact && exact.kind == kPlain) return true;
-  if (exact.kind == kDecimal && added.exact.kind == kDecimal) {
-    exact.size = std::clamp(added.exact.size - added.exact.scale + exact.scale, exact.size,
-                            std::max(exact.size, kMostDecimalDigits));
-    exact.required &= added.exact.required;
-    if (exact.scale == added.exact.scale) return true;
-  }
-  Field shared = field;
-  ShareExactType(shared, added);
-  if (shared.exact.kind != exact.kind && !WidensHarmlessly(field)) return false;
-  exact = shared.exact;
-  for (size_t i = 0; i < field.children.size(); ++i) {
-    if (!Admit(field.children[i], added.children[i])) return false;
-  }
-  return true;
-}
 
 class LoadSink final : public Sink {
  public:
@@ -149,11 +116,9 @@ class LoadSink final : public Sink {
 
     std::vector<SortedInputPtr> inputs;
     if (absorbed_ > 0) {
-      ScanSpec all;
-      for (const uint32_t column : FirstColumns(columns_.size())) all.columns.push_back({column});
       inputs.push_back(MergeLoads(*context_, snapshot_,
-                                  std::span(snapshot_->relation().loads).last(absorbed_), std::move(all),
-                                  merge_bytes_));
+                                  std::span(snapshot_->relation().loads).last(absorbed_),
+                                  WholeScan(columns_.size()), merge_bytes_));
       inputs.back()->Prepare();
     }
     inputs.push_back(std::move(sorter_));
@@ -246,23 +211,6 @@ class LoadSink final : public Sink {
     }
   }
 
-  // Readies a column of the relation for the values of `added`, or returns false if it can take none.
-  bool TakeValues(uint32_t column, Field added) {
-    Field& field = relation_.schema[column];
-    if (added.type == Type::kNull || added.exact.kind == ExactType::Kind::kNull) return true;
-    FillUnknownTypes(added, field);
-    // Text, or a list of no known type, can give any nested column its empty values.
-    const bool untyped_list =
-        added.exact.kind == ExactType::Kind::kList && added.children[0].exact.kind == ExactType::Kind::kNull;
-    if (!IsNested(field.type) || !(IsString(added.type) || (untyped_list && !SameShape(field, added)))) {
-      if (!SameShape(field, added)) return false;
-      if (Admit(field, added)) return true;
-      if (IsNested(field.type)) return false;
-    }
-    fitted_.push_back(column);
-    return true;
-  }
-
   void PairWithRelation() {
     const auto pairs = PairColumns(relation_.schema, spec_.schema);
     const auto refuse = [&](const std::string& cause, bool union_helps) {
@@ -282,7 +230,10 @@ class LoadSink final : public Sink {
         if (spec_.union_columns && !in_key) continue;
         throw refuse(fmt::format("the new rows have no column '{}'", Printable(field.name)), !in_key);
       }
-      if (const Field& added = spec_.schema[*column]; !TakeValues(static_cast<uint32_t>(i), added)) {
+      const Field& added = spec_.schema[*column];
+      const Admission admission = AdmitValues(field, added);
+      if (admission == Admission::kIfEachFits) fitted_.push_back(static_cast<uint32_t>(i));
+      if (admission == Admission::kRefused) {
         throw refuse(
             fmt::format("column '{}' is {} there, and {} in the new rows", Printable(field.name),
                         StoredTypeName(field.type),

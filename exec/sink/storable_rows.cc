@@ -12,6 +12,8 @@
 namespace tenon {
 namespace {
 
+bool IsPlainText(const Field& field) { return IsString(field.type) && !field.exact; }
+
 bool HoldsSpilledBag(Value value) {
   if (value.type() == Type::kBag) return !IsList(value) && BagReader(value).spilled();
   if (!IsNested(value.type())) return false;
@@ -29,9 +31,7 @@ StorableRows::StorableRows(const Executor& executor, const Schema& stored, std::
       columns_(std::move(columns)),
       fitted_(std::move(fitted)),
       fit_(fitted_.empty() ? nullptr : LoadCellFitter()),
-      locals_(executor) {
-  for (const Field& field : stored) types_.push_back(field.exact ? Type::kNull : field.type);
-}
+      locals_(executor) {}
 
 Batch StorableRows::Of(const Worker& worker, const Batch& batch) {
   LocalState& local = locals_[worker];
@@ -50,25 +50,25 @@ Batch StorableRows::Of(const Worker& worker, const Batch& batch) {
 }
 
 bool StorableRows::Storable(const Batch& batch) const {
-  for (size_t column = 0; column < types_.size(); ++column) {
-    const Type type = types_[column];
+  for (size_t column = 0; column < stored_.size(); ++column) {
+    const Type type = stored_[column].type;
     const auto fits = [=](Value cell) {
       return (cell.type() == type && !cell.bytes().empty()) || cell.is_null();
     };
-    if (IsString(type) && !std::ranges::all_of(batch.column(column), fits)) return false;
+    if (IsPlainText(stored_[column]) && !std::ranges::all_of(batch.column(column), fits)) return false;
   }
   return true;
 }
 
 Batch StorableRows::Mend(const Batch& batch, LocalState& local) const {
-  local.cells.Reserve(types_.size(), batch.rows);
+  local.cells.Reserve(stored_.size(), batch.rows);
   local.text.Reset();
-  for (size_t column = 0; column < types_.size(); ++column) {
+  for (size_t column = 0; column < stored_.size(); ++column) {
     Value* to = local.cells.column(column);
     for (Value cell : batch.column(column)) {
-      if (IsString(types_[column]) && !cell.is_null()) {
+      if (IsPlainText(stored_[column]) && !cell.is_null()) {
         const std::string_view text = IsString(cell.type()) ? cell.bytes() : local.text.Copy(PigText(cell));
-        cell = text.empty() ? Value() : Value::OfBytes(types_[column], text);
+        cell = text.empty() ? Value() : Value::OfBytes(stored_[column].type, text);
       }
       *to++ = cell;
     }

@@ -40,7 +40,6 @@ class StorableRows {
   Batch Mend(const Batch& batch, LocalState& local) const;
   Value Fitted(const Field& field, Value cell, Arena& arena) const;
 
-  std::vector<Type> types_;  // kNull for a column that stays as it is
   Schema stored_;
   std::vector<uint32_t> columns_;
   std::vector<uint32_t> fitted_;

@@ -21,6 +21,12 @@ bool SameShape(const Field& a, const Field& b) {
          });
 }
 
+void WidenDictionaries(Field& field) {
+  uint8_t& bits = field.exact.dictionary_bits;
+  if (bits > 0) bits = std::max<uint8_t>(bits, 32);
+  for (Field& child : field.children) WidenDictionaries(child);
+}
+
 void ShareExactType(Field& field, const Field& other) {
   using enum ExactType::Kind;
   ExactType& exact = field.exact;
@@ -33,11 +39,7 @@ void ShareExactType(Field& field, const Field& other) {
   const bool same_shape = field.type == other.type && field.children.size() == other.children.size();
   for (size_t i = 0; i < field.children.size(); ++i)
     ShareExactType(field.children[i], same_shape ? other.children[i] : Field());
-  if (same_shape && exact == other.exact) {
-    // Together they may have more distinct values than narrow indexes can count.
-    if (exact.dictionary_bits > 0) exact.dictionary_bits = std::max<uint8_t>(exact.dictionary_bits, 32);
-    return;
-  }
+  if (same_shape && exact == other.exact) return WidenDictionaries(field);
 
   const bool same_kind = same_shape && exact.kind == other.exact.kind;
   if (same_kind && std::tie(exact.size, exact.scale, exact.detail) ==

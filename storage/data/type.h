@@ -207,6 +207,9 @@ using Schema = std::vector<Field>;
 // type as is true of both.
 void ShareExactType(Field& field, const Field& other);
 
+// `field` is to describe more rows, which may have more distinct values than a narrow dictionary can count.
+void WidenDictionaries(Field& field);
+
 // Whether the cells of both have one Type, and nested ones the same parts under the same names.
 bool SameShape(const Field& a, const Field& b);
 

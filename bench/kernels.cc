@@ -31,17 +31,8 @@ Settings OneThread(size_t memory_bytes = kAmpleBytes) {
   return Settings::For(memory_bytes, 1, std::filesystem::temp_directory_path());
 }
 
-std::vector<uint32_t> AllColumns(const Table& table) {
-  std::vector<uint32_t> columns(table.schema().size());
-  std::iota(columns.begin(), columns.end(), 0);
-  return columns;
-}
-
-ScanSpec Unfused(const Table& table) {
-  ScanSpec spec;
-  for (const uint32_t column : AllColumns(table)) spec.columns.push_back({column});
-  return spec;
-}
+std::vector<uint32_t> AllColumns(const Table& table) { return FirstColumns(table.schema().size()); }
+ScanSpec Unfused(const Table& table) { return WholeScan(table.schema().size()); }
 
 uint64_t CountRows(Source& source) {
   uint64_t rows = 0;

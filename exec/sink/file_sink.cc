@@ -6,6 +6,7 @@
 #include "exec/sink/open_writer.h"
 #include "exec/sink/partitioned_sink.h"
 #include "storage/fs/output_file.h"
+#include "storage/fs/output_folder.h"
 #include "storage/fs/paths.h"
 
 namespace tenon {
@@ -25,7 +26,7 @@ class FileSink final : public Sink {
   void Prepare() override {
     if (folder_ || file_) return;
     if (spec_.folder) {
-      folder_ = FileSystemFor(spec_.path).CreateFolder(spec_.path, spec_.folder->overwrite);
+      folder_ = std::make_unique<OutputFolder>(spec_.path, spec_.folder->overwrite);
     } else {
       file_.emplace(spec_.path);
     }

@@ -22,6 +22,7 @@
 #include "exec/sort/external_sort.h"
 #include "storage/data/packed.h"
 #include "storage/fs/output_file.h"
+#include "storage/fs/output_folder.h"
 #include "storage/fs/paths.h"
 
 namespace tenon {
@@ -106,7 +107,7 @@ class PartitionedSink final : public Sink {
   void Prepare() override {
     if (folder_) return;
     if (spec_.folder->overwrite) RefuseOtherFolder(path());
-    folder_ = FileSystemFor(spec_.path).CreateFolder(spec_.path, spec_.folder->overwrite);
+    folder_ = std::make_unique<OutputFolder>(spec_.path, spec_.folder->overwrite);
   }
 
   void Open(Context& context, const SinkInput& input) override {

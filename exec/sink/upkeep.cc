@@ -24,7 +24,8 @@ Compaction MergeNewest(Context& context, RelationStore& store, std::string_view 
     done.removed_rows += load.removed.rows;
   }
   Relation relation = before;
-  SortedInputPtr rows = MergeLoads(context, snapshot, loads, snapshot->AllColumns(), memory_bytes);
+  SortedInputPtr rows =
+      MergeLoads(context, snapshot, loads, WholeScan(snapshot->relation().schema.size()), memory_bytes);
   rows->Prepare();
   const std::vector<StagedFile> files =
       WriteLoad(context, *writer, rows, loads.size(), /*disjoint=*/true, relation);

@@ -12,6 +12,7 @@
 #include "storage/fs/compression.h"
 #include "storage/fs/glob.h"
 #include "storage/fs/listing_scope.h"
+#include "storage/fs/output_folder.h"
 #include "storage/fs/paths.h"
 
 namespace tenon::plan::cluster {
@@ -109,8 +110,7 @@ std::string PartFolder::name() const { return WithoutEndSlashes(spec_.path); }
 void PartFolder::Prepare() {
   if (folder_ != nullptr) return;
   CheckReplaceable();
-  claim_.emplace(FileSystemFor(spec_.path).RealPath(name()), name());
-  folder_ = FileSystemFor(spec_.path).CreateFolder(spec_.path, spec_.folder->overwrite);
+  folder_ = std::make_unique<OutputFolder>(spec_.path, spec_.folder->overwrite);
 }
 
 void PartFolder::Open(Context& context, const SinkInput& input) {
@@ -158,7 +158,6 @@ void PartFolder::Commit() {
   marker->Commit();
   CheckReplaceable();
   folder_->Commit();
-  claim_.reset();
   RemoveStaging();
 }
 

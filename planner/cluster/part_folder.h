@@ -8,13 +8,11 @@
 //   .tenon-5f3a/7-09be/part-00000.csv  ->  out/part-00007.csv
 
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "exec/sink/file_sink.h"
 #include "storage/fs/file_system.h"
-#include "storage/fs/path_claim.h"
 
 namespace tenon::plan::cluster {
 
@@ -71,7 +69,6 @@ class PartFolder final : public Sink {
   void RemoveStaging();
 
   FileSinkSpec spec_;
-  std::optional<PathClaim> claim_;
   std::unique_ptr<WritableFolder> folder_;
   std::string staging_;
   StagedFiles empty_;

@@ -161,7 +161,7 @@ Fragment StepBuilder::Read(uint32_t step, uint32_t first, uint32_t count) {
   const auto& spec = std::get<ExchangeSpec>(from.destination());
   const Schema& schema = from.fragments[0].stage.root.schema;
   physical::Scan scan{.name = fmt::format("stage {}", step + 1)};
-  for (const uint32_t column : FirstColumns(schema.size())) scan.spec.columns.push_back({column});
+  scan.spec = WholeScan(schema.size());
   Fragment fragment = Start({std::move(scan), schema}, ExchangeInput{step, from.output, schema, first}, count,
                             BytesOf(from.fragments) / spec.all_partitions() * count);
   fragment.hashed = spec.kind == ExchangeSpec::Kind::kHash;

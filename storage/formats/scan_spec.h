@@ -76,4 +76,11 @@ struct ScanSpec {
   bool operator==(const ScanSpec&) const = default;
 };
 
+// A scan of every row of a table of `width` columns, with each column by itself.
+inline ScanSpec WholeScan(size_t width) {
+  ScanSpec spec;
+  for (uint32_t column = 0; column < width; ++column) spec.columns.push_back({column});
+  return spec;
+}
+
 }  // namespace tenon

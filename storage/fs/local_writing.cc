@@ -86,12 +86,6 @@ class TemporaryName {
   std::string path_;
 };
 
-// What all the spellings of `path` have in common. Its folder exists.
-std::string PlaceOf(const std::string& path) {
-  const std::optional<FileInfo> folder = LocalFileSystem().Stat(FolderOf(path));
-  return fmt::format("{}/{}", folder ? folder->identity : 0, BaseName(path));
-}
-
 class DirectFile final : public WritableFile {
  public:
   explicit DirectFile(File file) : file_(std::move(file)) { file_.EnlargePipe(); }
@@ -180,7 +174,7 @@ class SingleFile final : public StagedFile {
   SingleFile(const std::string& path, std::string destination, unsigned permissions)
       : StagedFile(FolderOf(destination), path, permissions),
         destination_(std::move(destination)),
-        claim_(std::in_place, PlaceOf(destination_), destination_) {}
+        claim_(std::in_place, LocalFileSystem().RealPath(destination_), destination_) {}
 
   void TakeOwnerAndMode(const struct stat& old) const {
     // Only root may give a file away, but anyone may keep a group that they are in.

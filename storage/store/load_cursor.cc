@@ -66,7 +66,7 @@ bool LoadCursor::NextChunk() {
 void VerifyLoad(const Snapshot& snapshot, const StoredLoad& load, FunctionRef<void()> after_chunk) {
   const Relation& relation = snapshot.relation();
   const StoredLoad as_written{.columns = load.columns};
-  ChunkReader reader(snapshot, as_written, snapshot.AllColumns(), ChunkReader::Keys::kWanted);
+  ChunkReader reader(snapshot, as_written, WholeScan(relation.schema.size()), ChunkReader::Keys::kWanted);
   KeyCounter counter(relation.key);
   RemovalCounter removals(relation.key, load.keys, {});
   std::vector<uint32_t> removed;

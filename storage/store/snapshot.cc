@@ -20,12 +20,6 @@ Snapshot::Snapshot(const std::string& folder, Relation relation)
   for (const VectorFile& file : relation_.vector_files) check(file.number, file.stored_bytes);
 }
 
-ScanSpec Snapshot::AllColumns() const {
-  ScanSpec spec;
-  for (uint32_t column = 0; column < relation_.schema.size(); ++column) spec.columns.push_back({column});
-  return spec;
-}
-
 Database::Iterator Snapshot::Entries(uint32_t number) const {
   return {database_, relation_.family, LoadPrefix(number + 1)};
 }

@@ -17,7 +17,6 @@ class Snapshot {
 
   const Relation& relation() const { return relation_; }
   Error Damaged(std::string_view cause) const { return database_.subject().Damaged(cause); }
-  ScanSpec AllColumns() const;
 
   // Walks the load or the vector file of that number. Seek it to LoadPrefix or ChunkSeekKey.
   Database::Iterator Entries(uint32_t number) const;

@@ -265,3 +265,11 @@ def test_equal_files_of_different_partitions_are_no_repeats(tenon):
         tenon.write(f"a/month={month}/a.csv", "id\n1\n")
         tenon("load", "r", "a", "--hive", "--key", "id", "--if-new")
     assert tenon("export", "@r").lines == ["id,month", "1,1", "1,2"]
+
+
+def test_a_folder_and_a_file_cannot_share_a_path(tenon):
+    tenon.write("a.csv", "id,day\n1,x\n2,y\n")
+    tenon.write("b.csv", "id\n1\n")
+    outputs = ["-o", "out", "--partition-by", "day", "--left-unmatched", "./out"]
+    assert "two outputs" in tenon("join", "a.csv", "b.csv", "--on", "id", *outputs, status=2).err
+    assert not (tenon.folder / "out").exists()

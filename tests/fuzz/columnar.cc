@@ -20,8 +20,7 @@ std::optional<test::Rows> ReadColumnar(const FileTableSpec& file, size_t block_b
   try {
     const TablePtr table = OpenFileTable(context, file);
     if (table->estimate().value_or(Estimate()).rows > kMostRows) return std::nullopt;
-    ScanSpec spec;
-    for (uint32_t column = 0; column < table->schema().size(); ++column) spec.columns.push_back({column});
+    ScanSpec spec = WholeScan(table->schema().size());
     test::Rows rows;
     for (uint32_t split = 0; split < splits; ++split) {
       spec.split = {split, splits};

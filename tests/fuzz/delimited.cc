@@ -40,9 +40,7 @@ std::optional<test::Rows> Read(const std::string& path, uint16_t choice, size_t 
     FileTableSpec file{.locations = {path}, .format = "csv", .options = OptionsOf(choice)};
     if ((choice & 8) != 0) file.rejects_path = "";
     const TablePtr table = OpenFileTable(context, file);
-    ScanSpec spec;
-    for (uint32_t column = 0; column < table->schema().size(); ++column) spec.columns.push_back({column});
-    return test::Collect(*table->Scan(context, spec));
+    return test::Collect(*table->Scan(context, WholeScan(table->schema().size())));
   } catch (const Error&) {
     return std::nullopt;
   }

@@ -170,8 +170,7 @@ TEST(Dialects, RandomTablesReadBackAtEveryBlockSize) {
     output.Write(text);
     output.Commit();
 
-    ScanSpec all;
-    for (uint32_t column = 0; column < columns; ++column) all.columns.push_back({column});
+    const ScanSpec all = WholeScan(columns);
     for (const size_t block_bytes : {Between(random, 3, 20), Between(random, 60, 300), kMiB})
       ASSERT_EQ(Read(file, all, block_bytes, block_bytes == kMiB ? 7 : 1), rows) << text;
 

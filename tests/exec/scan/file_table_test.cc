@@ -43,12 +43,6 @@ FileTableSpec SpecOf(std::vector<std::string> paths) {
   return {.name = "t", .locations = std::move(paths), .options = {.delimiter = ',', .skip_lines = 0}};
 }
 
-ScanSpec AllColumns(uint32_t fields) {
-  ScanSpec spec;
-  for (uint32_t column = 0; column < fields; ++column) spec.columns.push_back({column});
-  return spec;
-}
-
 // A table that sets bad rows aside, and notes their lines.
 TablePtr OpenRejecting(Context& context, std::vector<std::string> paths, std::vector<uint64_t>& lines) {
   FileTableSpec spec = SpecOf(std::move(paths));
@@ -171,7 +165,7 @@ TEST(FileTable, PartitionsDivideTheRowsByKeyAndKeepTheirOrder) {
     std::map<test::Cell, test::Rows> expected;
     for (const test::Row& row : document.rows) expected[row[key]].push_back(row);
     for (const uint32_t index : order) {
-      ScanSpec spec = AllColumns(fields);
+      ScanSpec spec = WholeScan(fields);
       spec.partition = HashPartition{{{key}}, index, static_cast<uint32_t>(order.size())};
       const test::Rows rows = test::Collect(*plain->Scan(context, spec));
       ASSERT_TRUE(rows == test::Collect(*compressed->Scan(context, spec)));
@@ -218,7 +212,7 @@ TEST(FileTable, BetweenScansAFileMayGrowButNotChange) {
       const TablePtr table = OpenFileTable(context, SpecOf({path}));
       const size_t first = partitioned ? test::Collect(*table->Scan(context, Half(0))).size() : 0;
       std::filesystem::rename(folder.Write(renamed ? "new" : "t", later), path);
-      return first + test::Collect(*table->Scan(context, partitioned ? Half(1) : AllColumns(1))).size();
+      return first + test::Collect(*table->Scan(context, partitioned ? Half(1) : WholeScan(1))).size();
     };
     EXPECT_EQ(rows_read(text + "100\n", false), 100);
     EXPECT_THROW(rows_read("n\nx" + text.substr(3), false), Error);
@@ -258,7 +252,7 @@ TEST(FileTable, SplitsGiveEachRowOnceAndInOrder) {
     }
     std::vector<uint64_t> rejected_lines;
     const test::Rows rows = ReadBySplits(static_cast<uint32_t>(Between(random, 2, 12)), [&](Split split) {
-      ScanSpec spec = AllColumns(fields);
+      ScanSpec spec = WholeScan(fields);
       spec.split = split;
       return test::Collect(*OpenRejecting(context, paths, rejected_lines)->Scan(context, spec));
     });
@@ -313,7 +307,7 @@ TEST(FileTable, PigsLoadersCutAnyTextAlikeInBlocksSplitsAndTuples) {
                                    .pig_columns = test::UntypedSchema(3),
                                    .splitting = static_cast<Splitting>(seed % 4)}};
     if (seed % 5 == 0) spec.options.record_delimiter = std::string(Between(random, 1, 2), ';');
-    const test::Rows whole = test::Collect(*OpenFileTable(context, spec)->Scan(context, AllColumns(3)));
+    const test::Rows whole = test::Collect(*OpenFileTable(context, spec)->Scan(context, WholeScan(3)));
 
     const auto model = RawFields(text, spec.options);
     ASSERT_EQ(whole.size(), model.size());
@@ -327,7 +321,7 @@ TEST(FileTable, PigsLoadersCutAnyTextAlikeInBlocksSplitsAndTuples) {
     }
 
     ASSERT_TRUE(whole == ReadBySplits(static_cast<uint32_t>(Between(random, 2, 6)), [&](Split split) {
-                  ScanSpec scan = AllColumns(3);
+                  ScanSpec scan = WholeScan(3);
                   scan.split = split;
                   return test::Collect(*OpenFileTable(context, spec)->Scan(context, scan));
                 }));
@@ -336,7 +330,7 @@ TEST(FileTable, PigsLoadersCutAnyTextAlikeInBlocksSplitsAndTuples) {
     spec.options.pig_columns = Schema{{"", Type::kTuple}};
     test::Rows tuples;
     OpenFileTable(context, spec)
-        ->Scan(context, AllColumns(1))
+        ->Scan(context, WholeScan(1))
         ->Produce([&](Worker& worker, const Batch& batch) {
           worker.AwaitTurn();
           for (const Value tuple : batch.column(0)) {

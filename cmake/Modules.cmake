@@ -12,6 +12,7 @@ set(TENON_ARROW_PREFIX ${PROJECT_SOURCE_DIR}/build/conda/arrow CACHE PATH
     "A conda environment with libarrow and libparquet; without one, the modules that need them are left out")
 set(TENON_PRIVATE_FOLDER ${PROJECT_BINARY_DIR}/lib/tenon)
 set(TENON_EXPORTS ${PROJECT_BINARY_DIR}/exports.list)
+set(TENON_ARROW_BUNDLED ${PROJECT_BINARY_DIR}/arrow-bundled.list)
 
 add_custom_target(modules DEPENDS ${TENON_EXPORTS})
 add_custom_command(OUTPUT ${TENON_EXPORTS}
@@ -78,11 +79,10 @@ tenon_module(remote arrow_headers ${arrow} ${clients} nlohmann_json::nlohmann_js
 target_link_libraries(module_archive PRIVATE
                       -Wl,--push-state,--no-as-needed ${TENON_ARROW_PREFIX}/lib/libcrypto.so.3 -Wl,--pop-state)
 
-add_custom_command(OUTPUT arrow-bundled.stamp
-  COMMAND ${CMAKE_COMMAND} -DARROW_LIBRARY=${parquet} -DINTO=${TENON_PRIVATE_FOLDER}
+add_custom_command(OUTPUT ${TENON_ARROW_BUNDLED}
+  COMMAND ${CMAKE_COMMAND} -DARROW_LIBRARY=${parquet} -DINTO=${TENON_PRIVATE_FOLDER} -DRECORD=${TENON_ARROW_BUNDLED}
           -P ${PROJECT_SOURCE_DIR}/cmake/Bundle.cmake
-  COMMAND ${CMAKE_COMMAND} -E touch arrow-bundled.stamp
   DEPENDS ${TENON_ARROW_PREFIX}/conda-meta/history cmake/Bundle.cmake
   COMMENT "Bundling Arrow's libraries")
-add_custom_target(arrow_bundle DEPENDS arrow-bundled.stamp)
+add_custom_target(arrow_bundle DEPENDS ${TENON_ARROW_BUNDLED})
 add_dependencies(modules arrow_bundle)

@@ -12,12 +12,31 @@ endfunction()
 install(TARGETS tenon DESTINATION bin COMPONENT program)
 install(DIRECTORY ${TENON_PRIVATE_FOLDER} DESTINATION lib USE_SOURCE_PERMISSIONS COMPONENT program)
 
-# A wheel cannot ask for Debian's packages, so it carries their libraries.
+# What the program and the modules are compiled from tells whose code is in them, besides the bundled libraries.
+get_directory_property(targets BUILDSYSTEM_TARGETS)
+foreach(target ${targets})
+  get_target_property(type ${target} TYPE)
+  if(type MATCHES "EXECUTABLE|(STATIC|MODULE)_LIBRARY")
+    get_target_property(sources ${target} SOURCES)
+    list(APPEND compiled_sources ${sources})
+    list(APPEND header_folders $<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>)
+  endif()
+endforeach()
+list(APPEND header_folders ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES})
+configure_file(cmake/Licenses.cmake Licenses.cmake.in @ONLY)
+file(GENERATE OUTPUT Licenses.cmake INPUT ${PROJECT_BINARY_DIR}/Licenses.cmake.in)
+install(CODE [[
+  include(${CMAKE_CURRENT_LIST_DIR}/Licenses.cmake)
+  tenon_install_licenses()]] COMPONENT licenses)
+
+# A wheel cannot ask for Debian's packages, so it carries their libraries. It installs all the texts itself.
 install(CODE [[
   include(${CMAKE_CURRENT_LIST_DIR}/Bundle.cmake)
+  include(${CMAKE_CURRENT_LIST_DIR}/Licenses.cmake)
   foreach(binary bin/tenon lib/tenon/archive.so)
-    tenon_bundle_system_libraries(${CMAKE_INSTALL_PREFIX}/${binary} ${CMAKE_INSTALL_PREFIX}/lib/tenon)
-  endforeach()]] COMPONENT system_libraries EXCLUDE_FROM_ALL)
+    tenon_bundle_system_libraries(originals ${CMAKE_INSTALL_PREFIX}/${binary} ${CMAKE_INSTALL_PREFIX}/lib/tenon)
+  endforeach()
+  tenon_install_licenses(${originals})]] COMPONENT system_libraries EXCLUDE_FROM_ALL)
 configure_file(cmake/Bundle.cmake Bundle.cmake COPYONLY)
 
 tenon_install_printed(tenon.1 ${CMAKE_INSTALL_MANDIR}/man1 manual)

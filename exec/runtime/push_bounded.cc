@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "storage/base/bytes.h"
+#include "storage/base/cpu.h"
 
 namespace tenon {
 namespace {
@@ -11,15 +12,19 @@ constexpr size_t kMostBytes = 512 * kKiB;
 
 size_t BytesOf(Value value) { return HoldsBytes(value.type()) ? value.bytes().size() : 0; }
 
+// A datetime's offset passes for a size here, which only sends its batch the careful way.
+TENON_VECTORIZED size_t BytesAtMost(const Batch& batch) noexcept {
+  size_t bytes = 0;
+  for (size_t column = 0; column < batch.columns.size(); ++column) {
+    for (const Value& value : batch.column(column)) bytes += value.bytes().size();
+  }
+  return bytes;
+}
+
 }  // namespace
 
 Demand PushBounded(Worker& worker, const Batch& batch, Consumer out) {
-  // A datetime's offset passes for a size here, which only sends its batch the careful way.
-  size_t at_most = 0;
-  for (size_t column = 0; column < batch.columns.size(); ++column) {
-    for (const Value value : batch.column(column)) at_most += value.bytes().size();
-  }
-  if (at_most <= kMostBytes) [[likely]]
+  if (BytesAtMost(batch) <= kMostBytes) [[likely]]
     return out(worker, batch);
 
   std::vector<const Value*> columns;

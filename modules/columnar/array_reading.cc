@@ -8,7 +8,7 @@
 #include "modules/columnar/arrays.h"
 #include "modules/columnar/cells.h"
 #include "modules/columnar/library.h"
-#include "storage/store/chunk/wire.h"
+#include "storage/base/wire.h"
 #include "storage/text/calendar.h"
 
 namespace tenon::columnar {

@@ -6,8 +6,8 @@
 
 #include "modules/columnar/cells.h"
 #include "storage/base/error.h"
+#include "storage/base/wire.h"
 #include "storage/base/words.h"
-#include "storage/store/chunk/wire.h"
 #include "storage/text/timestamp.h"
 
 namespace tenon::columnar {

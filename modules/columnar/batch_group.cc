@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "modules/columnar/arrays.h"
-#include "storage/store/chunk/wire.h"
+#include "storage/base/wire.h"
 
 namespace tenon::columnar {
 

@@ -10,8 +10,8 @@
 
 #include "modules/columnar/arrow_types.h"
 #include "modules/columnar/batch_group.h"
+#include "storage/base/wire.h"
 #include "storage/formats/columnar/columnar.h"
-#include "storage/store/chunk/wire.h"
 
 namespace tenon::columnar {
 namespace {

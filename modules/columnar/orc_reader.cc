@@ -6,7 +6,7 @@
 
 #include "modules/columnar/arrow_types.h"
 #include "modules/columnar/batch_group.h"
-#include "storage/store/chunk/wire.h"
+#include "storage/base/wire.h"
 
 namespace tenon::columnar {
 namespace {

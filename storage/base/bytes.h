@@ -78,12 +78,6 @@ inline const char* Opaque(const char* from) {
   return from;
 }
 
-// One move with AVX, and two without. memcpy would make it two either way.
-[[gnu::always_inline]] inline void Move32(char* to, const char* from) {
-  using Wide [[gnu::vector_size(32), gnu::aligned(1), gnu::may_alias]] = char;
-  *reinterpret_cast<Wide*>(to) = *reinterpret_cast<const Wide*>(from);
-}
-
 // How far past the end of its destination CopyWide may write.
 inline constexpr size_t kCopySlack = 64;
 
@@ -95,10 +89,10 @@ template <size_t kShort = 32>
   const char* from = Opaque(text.data());
   const size_t size = text.size();
   if (size - 1 < kShort && CanOverread(from, kShort)) {
-    kShort == 32 ? Move32(to, from) : void(std::memcpy(to, from, kShort));
+    std::memcpy(to, from, kShort);
   } else if (size >= 32 && size <= 128) {
     const size_t last = size - 32;
-    const auto move = [=](size_t at) { Move32(to + at, from + at); };
+    const auto move = [=](size_t at) { std::memcpy(to + at, from + at, 32); };
     move(0);
     move(last < 32 ? last : 32);
     move(last < 64 ? last : 64);
@@ -107,6 +101,16 @@ template <size_t kShort = 32>
     std::memcpy(to, from, size);
   }
   return to + size;
+}
+
+// CopyWide for text that has kCopySlack readable bytes after it, and so with no branch for up to `kUsual`
+// bytes.
+template <size_t kUsual>
+[[gnu::always_inline]] inline char* CopyPadded(char* to, std::string_view text) {
+  static_assert(kUsual <= kCopySlack);
+  std::memcpy(to, text.data(), kUsual);
+  if (text.size() > kUsual) std::memcpy(to, text.data(), text.size());
+  return to + text.size();
 }
 
 // Sixteen bytes, of which the first `size` are all ones and the rest zeros.

@@ -1,10 +1,29 @@
 #include "storage/data/packed.h"
 
+#include "storage/base/cpu.h"
+
 namespace tenon {
 namespace packing {
 namespace {
 
 size_t VarintSize(uint64_t value) { return (static_cast<size_t>(std::bit_width(value | 1)) + 6) / 7; }
+
+// Adds to each size that of its cell as a short field of delimited text, which is a tag and the bytes.
+// Returns whether that is right for all of them.
+TENON_VECTORIZED bool AddFieldSizes(std::span<const Value> cells, uint32_t* __restrict sizes) noexcept {
+  uint64_t others = 0;
+  for (size_t row = 0; row < cells.size(); ++row) {
+    const size_t size = cells[row].bytes().size();
+    const auto type = static_cast<uint64_t>(cells[row].type());
+    sizes[row] += static_cast<uint32_t>(1 + size);
+    others |= (type == static_cast<uint64_t>(Type::kBytes)
+                   ? size
+                   : (type ^ static_cast<uint64_t>(Type::kNull)) << 8) >= kLongTag
+                  ? 1
+                  : 0;
+  }
+  return others == 0;
+}
 
 }  // namespace
 
@@ -57,7 +76,11 @@ void PackedRowSizes(const Batch& batch, std::vector<uint32_t>& sizes) {
   sizes.assign(rows, 0);
   uint32_t* const size = sizes.data();
   for (const Value* column : batch.columns) {
-    for (size_t row = 0; row < rows; ++row) size[row] += static_cast<uint32_t>(PackedSize(column[row]));
+    const bool tried = rows > 0 && column[0].type() == Type::kBytes;
+    if (tried && packing::AddFieldSizes({column, rows}, size)) continue;
+    for (size_t row = 0; row < rows; ++row)
+      size[row] +=
+          static_cast<uint32_t>(PackedSize(column[row]) - (tried ? 1 + column[row].bytes().size() : 0));
   }
 }
 

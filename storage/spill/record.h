@@ -44,8 +44,9 @@ struct Record {
     char* const body = start + (is_short ? kShortHeadBytes : kLongHeadBytes);
     char* to = CopyWide<16>(body, prefix);
     const char* key_copy = nullptr;
-    for (const Value* column : batch.columns) {
-      const Value value = column[row];
+    auto column = batch.columns.begin();
+    for (; column != batch.columns.end() && key_copy == nullptr; ++column) {
+      const Value value = (*column)[row];
       to = Pack(to, value);
       // A value's bytes end its packed form.
       const size_t size = value.bytes().size();
@@ -53,6 +54,7 @@ struct Record {
       if (offset < size && offset + key.size() <= size && HoldsBytes(value.type()))
         key_copy = to - size + offset;
     }
+    for (; column != batch.columns.end(); ++column) to = Pack(to, (*column)[row]);
     if (key_copy == nullptr) key_copy = std::exchange(to, CopyWide<16>(to, key));
     return PutHead(start, is_short, {key_copy, key.size()}, {body, to});
   }

@@ -7,7 +7,7 @@
 #include <ranges>
 #include <string>
 
-#include "storage/store/chunk/wire.h"
+#include "storage/base/wire.h"
 
 namespace tenon {
 

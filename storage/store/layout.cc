@@ -34,7 +34,7 @@
 #include <filesystem>
 
 #include "storage/base/bytes.h"
-#include "storage/store/chunk/wire.h"
+#include "storage/base/wire.h"
 
 namespace tenon {
 namespace {

@@ -18,8 +18,8 @@
 #include <algorithm>
 
 #include "storage/base/error.h"
+#include "storage/base/wire.h"
 #include "storage/base/words.h"
-#include "storage/store/chunk/wire.h"
 #include "storage/store/layout.h"
 #include "storage/text/declared_type.h"
 #include "storage/text/pig_text.h"

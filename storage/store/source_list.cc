@@ -7,9 +7,9 @@
 #include <algorithm>
 
 #include "storage/base/hash.h"
+#include "storage/base/wire.h"
 #include "storage/data/buffer.h"
 #include "storage/fs/file_system.h"
-#include "storage/store/chunk/wire.h"
 
 namespace tenon {
 namespace {

@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "storage/base/ascii.h"
+#include "storage/base/digits.h"
 #include "storage/base/error.h"
 #include "storage/base/take.h"
 #include "storage/base/words.h"
@@ -46,26 +47,6 @@ std::optional<Real> ParseReal(std::string_view text) {
 
 char* Put(char* to, std::string_view text) { return std::ranges::copy(text, to).out; }
 
-constexpr uint64_t kZeros = 0x3030303030303030;
-constexpr uint64_t kEightDigits = 100'000'000;
-
-// The eight digits of a number below kEightDigits, a byte each, the first lowest. Each step splits every
-// group of digits in two.
-uint64_t DigitsOf(uint64_t number) {
-  const uint64_t fours = number / 10'000 | (number % 10'000) << 32;
-  const uint64_t hundreds = (fours * 10'486 >> 20) & 0x0000007f0000007f;
-  const uint64_t twos = hundreds | (fours - hundreds * 100) << 16;
-  const uint64_t tens = (twos * 103 >> 10) & 0x000f000f000f000f;
-  return tens | (twos - tens * 10) << 8;
-}
-
-// A number below kEightDigits, with no branch on its length. It writes eight bytes.
-char* PutFewDigits(char* to, uint64_t number) {
-  const uint64_t digits = DigitsOf(number);
-  const int leading_zeros = std::countr_zero(digits | uint64_t{1} << 56) / 8;
-  return Store(to, (digits | kZeros) >> 8 * leading_zeros) - leading_zeros;
-}
-
 // Prices and measurements, several times faster than the general way. No two decimals of up to 15 digits are
 // the same double, nor two of up to 6 the same float, so one that reads back as `real` is the shortest. Null
 // if there is none with that few decimals.
@@ -78,8 +59,8 @@ char* PutFewDecimals(char* to, Real real) {
   const auto scaled = static_cast<int64_t>(static_cast<double>(real) * kScale + 0.25);
   if (static_cast<Real>(scaled) / kScale != real) return nullptr;
   to = Store(PutFewDigits(to, scaled / kScale), '.');
-  const uint64_t fraction = DigitsOf(scaled % kScale * (kEightDigits / kScale));
-  return Store(to, fraction | kZeros) - std::countl_zero(fraction | 1) / 8;
+  const uint64_t fraction = SpreadDigits(scaled % kScale * (kEightDigits / kScale));
+  return Store(to, fraction | kEightZeros) - std::countl_zero(fraction | 1) / 8;
 }
 
 template <typename Real>
@@ -166,7 +147,7 @@ char* PutJavaLong(char* to, int64_t number) {
   const auto size = static_cast<uint64_t>(number);
   if (size < kEightDigits) return PutFewDigits(to, size);
   if (size >= kEightDigits * kEightDigits) return std::to_chars(to, to + kMaxRealChars, number).ptr;
-  return Store(PutFewDigits(to, size / kEightDigits), DigitsOf(size % kEightDigits) | kZeros);
+  return Store(PutFewDigits(to, size / kEightDigits), SpreadDigits(size % kEightDigits) | kEightZeros);
 }
 
 char* PutJavaDouble(char* to, double real) { return PutReal(to, real); }

@@ -5,7 +5,7 @@
 
 #include "modules/columnar/library.h"
 #include "storage/base/error.h"
-#include "storage/store/chunk/wire.h"
+#include "storage/base/wire.h"
 
 namespace tenon::columnar {
 namespace {

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "storage/store/chunk/wire.h"
+#include "storage/base/wire.h"
 
 namespace tenon::columnar {
 

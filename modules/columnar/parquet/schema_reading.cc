@@ -4,7 +4,7 @@
 #include "modules/columnar/arrow_types.h"
 #include "modules/columnar/cells.h"
 #include "modules/columnar/parquet/schema.h"
-#include "storage/store/chunk/wire.h"
+#include "storage/base/wire.h"
 #include "storage/text/timestamp.h"
 
 namespace tenon::columnar {

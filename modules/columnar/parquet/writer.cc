@@ -14,7 +14,7 @@
 #include "modules/columnar/parquet/shredder.h"
 #include "modules/columnar/writers.h"
 #include "storage/base/error.h"
-#include "storage/store/chunk/wire.h"
+#include "storage/base/wire.h"
 
 namespace tenon::columnar {
 namespace {

@@ -15,14 +15,6 @@ std::string_view Inside(std::string_view raw) {
   return raw.substr(1, (raw.back() == raw.front() ? raw.size() - 1 : raw.rfind(raw.front())) - 1);
 }
 
-// CopyWide for text that may be read past its end, and so with no branch for a usual field.
-char* CopyPadded(char* to, std::string_view text) {
-  constexpr size_t kStride = 48;
-  std::memcpy(to, text.data(), kStride);
-  if (text.size() > kStride) std::memcpy(to, text.data(), text.size());
-  return to + text.size();
-}
-
 }  // namespace
 
 void RowParser::SplitInFull(const RowExtent& row) {
@@ -121,7 +113,7 @@ Value RowParser::Reencode(ScanColumn run, size_t at) {
       (quote == '"' || !rows_.index->has_quotes)) {
     const std::string_view all(field(column).data(), text + end_of(end_column - 1));
     if (fields_are_plain_ || (!HasEscape(all) && CopyIfPlain(to, all, delimiter))) {
-      for (; column < end_column; ++column) to = Store(CopyPadded(to, field(column)), delimiter);
+      for (; column < end_column; ++column) to = Store(CopyPadded<48>(to, field(column)), delimiter);
     }
   }
   for (; column < end_column; ++column) {

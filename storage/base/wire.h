@@ -1,7 +1,7 @@
 #pragma once
 
-// The pieces that the store's byte formats are made of. Unlike spills, these bytes outlive the process that
-// wrote them, so every read is checked.
+// The pieces that compact byte formats are made of. Those of the store outlive the process that wrote them,
+// so the pieces may not change, and every read is checked.
 
 #include <cstdint>
 #include <exception>

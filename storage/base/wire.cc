@@ -5,7 +5,7 @@
 //
 // Width is 0 to 56, or 64. Bits are packed from the lowest of each byte up, and the last byte is padded.
 
-#include "storage/store/chunk/wire.h"
+#include "storage/base/wire.h"
 
 #include <algorithm>
 #include <array>
@@ -38,20 +38,8 @@ struct Range {
   }
 };
 
-// Tracking several ranges at once shortens the chain of dependent comparisons.
-TENON_TUNED Range RangeOf(std::span<const int64_t> values) noexcept {
-  constexpr size_t kAtOnce = 8;
-  std::array<int64_t, kAtOnce> least;
-  std::array<int64_t, kAtOnce> most;
-  least.fill(values[0]);
-  most.fill(values[0]);
-  for (; values.size() >= kAtOnce; values = values.subspan(kAtOnce)) {
-    for (size_t i = 0; i < kAtOnce; ++i) {
-      least[i] = values[i] < least[i] ? values[i] : least[i];
-      most[i] = values[i] > most[i] ? values[i] : most[i];
-    }
-  }
-  Range range{std::ranges::min(least), std::ranges::max(most)};
+TENON_VECTORIZED Range RangeOf(std::span<const int64_t> values) noexcept {
+  Range range;
   for (const int64_t value : values) range.Add(value);
   return range;
 }
@@ -90,6 +78,20 @@ void UnpackBits(const char* from, uint64_t base, std::span<int64_t> values) {
     for (size_t i = 0; i < 8; ++i) to[i] = at(i);
   }
   for (size_t i = 0; i < values.size() % 8; ++i) to[i] = at(i);
+}
+
+// Eight values of up to a byte lie in one word, and are shifted out of it at once.
+TENON_VECTORIZED void UnpackFewBits(const char* from, unsigned width, uint64_t base,
+                                    std::span<int64_t> values) noexcept {
+  using Eight [[gnu::vector_size(64)]] = uint64_t;
+  const Eight shifts = Eight{0, 1, 2, 3, 4, 5, 6, 7} * width;
+  const uint64_t mask = (uint64_t{1} << width) - 1;
+  for (; values.size() >= 8; from += width, values = values.subspan(8)) {
+    const Eight eight = base + ((Eight{} + Load<uint64_t>(from)) >> shifts & mask);
+    std::memcpy(values.data(), &eight, sizeof(eight));
+  }
+  for (size_t i = 0; i < values.size(); ++i)
+    values[i] = static_cast<int64_t>(base + (Load<uint64_t>(from) >> i * width & mask));
 }
 
 struct Kernel {
@@ -187,6 +189,8 @@ void WireReader::Integers(std::span<int64_t> values) {
     for (size_t i = 0; i < packed.size(); ++i) {
       packed[i] = static_cast<int64_t>(base + Load<uint64_t>(bits + 8 * i));
     }
+  } else if (width <= 8) {
+    UnpackFewBits(bits, width, base, packed);
   } else {
     kKernels[width].unpack(bits, base, packed);
   }

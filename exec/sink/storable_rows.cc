@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "storage/base/cpu.h"
 #include "storage/base/error.h"
 #include "storage/base/words.h"
 #include "storage/data/packed.h"
@@ -13,6 +14,15 @@ namespace tenon {
 namespace {
 
 bool IsPlainText(const Field& field) { return IsString(field.type) && !field.exact; }
+
+// Whether each cell is null, or a string of `type` that is not empty.
+TENON_VECTORIZED bool AreStorable(std::span<const Value> cells, Type type) noexcept {
+  uint64_t others = 0;
+  for (const Value& cell : cells)
+    others |=
+        static_cast<uint64_t>(cell.type()) ^ static_cast<uint64_t>(cell.bytes().empty() ? Type::kNull : type);
+  return others == 0;
+}
 
 bool HoldsSpilledBag(Value value) {
   if (value.type() == Type::kBag) return !IsList(value) && BagReader(value).spilled();
@@ -51,11 +61,8 @@ Batch StorableRows::Of(const Worker& worker, const Batch& batch) {
 
 bool StorableRows::Storable(const Batch& batch) const {
   for (size_t column = 0; column < stored_.size(); ++column) {
-    const Type type = stored_[column].type;
-    const auto fits = [=](Value cell) {
-      return (cell.type() == type && !cell.bytes().empty()) || cell.is_null();
-    };
-    if (IsPlainText(stored_[column]) && !std::ranges::all_of(batch.column(column), fits)) return false;
+    if (IsPlainText(stored_[column]) && !AreStorable(batch.column(column), stored_[column].type))
+      return false;
   }
   return true;
 }

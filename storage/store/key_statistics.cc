@@ -65,19 +65,22 @@ KeyStatistics KeyStatistics::Union(std::span<const KeyStatistics> parts) {
   return total;
 }
 
+// The runs' ends are found first, and with no branch, because they cannot be predicted.
 void KeyCounter::Add(std::span<const std::string_view> keys) {
-  std::string_view run = open_key_;
-  uint64_t rows = open_rows_;
-  for (const std::string_view key : keys) {
-    if (rows == 0 || !SameBytes(key, run)) {
-      EndRun(run, rows);
-      run = key;
-      rows = 0;
-    }
-    ++rows;
+  starts_.resize(std::max(starts_.size(), keys.size()));
+  uint32_t* const starts = starts_.data();
+  size_t count = 0;
+  std::string_view previous = open_key_;
+  for (uint32_t row = 0; row < keys.size(); ++row) {
+    starts[count] = row;
+    count += SameBytes(keys[row], std::exchange(previous, keys[row])) ? 0 : 1;
   }
+  std::string_view run = open_key_;
+  uint64_t begin = 0 - open_rows_;
+  for (const uint32_t start : std::span(starts, count))
+    EndRun(std::exchange(run, keys[start]), start - std::exchange(begin, start));
   open_key_ = run;
-  open_rows_ = rows;
+  open_rows_ = keys.size() - begin;
 }
 
 KeyStatistics KeyCounter::Finish() && {

@@ -51,6 +51,7 @@ class KeyCounter {
   void EndRun(std::string_view key, uint64_t rows);
 
   KeySpec spec_;
+  std::vector<uint32_t> starts_;
   KeyStatistics statistics_;
   uint64_t heavy_rows_ = 2;  // the least that gets a key among the heaviest
   std::string open_key_;

@@ -1,11 +1,14 @@
-// The text is built column by column, in loops with no branch to mispredict: each row has its own room with
-// slack after it, so a cell is one wide copy whose excess the next cell writes over.
+// The text is built row by row. Each column first gets one way to put all of its cells, so the loop has no
+// branch to mispredict: a usual cell is one wide copy, whose excess the next cell writes over.
 
 #include "storage/text/run_printer.h"
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
+#include "storage/base/cpu.h"
+#include "storage/base/digits.h"
 #include "storage/text/declared_type.h"
 #include "storage/text/field_text.h"
 #include "storage/text/java_number.h"
@@ -13,32 +16,19 @@
 namespace tenon {
 namespace {
 
-constexpr size_t kRowsPerStripe = 64;  // Their text stays in the nearest cache from one column to the next.
+struct TextSizes {
+  size_t total = 0;
+  size_t longest = 0;
+};
 
-// Adds each cell and a delimiter to its row. `put` writes one that is not null.
-template <typename Put>
-void AppendToRows(std::span<const Value> cells, char delimiter, char** ends, Put put) {
-  for (const Value cell : cells) {
-    *ends = Store(cell.is_null() ? *ends : put(*ends, cell), delimiter);
-    ++ends;
+TENON_VECTORIZED TextSizes SizesOf(std::span<const Value> cells) noexcept {
+  TextSizes sizes;
+  for (const Value& cell : cells) {
+    sizes.total += cell.bytes().size();
+    sizes.longest = std::max(sizes.longest, cell.bytes().size());
   }
+  return sizes;
 }
-
-char* PutVerbatim(char* to, Value cell) {
-  constexpr size_t kStride = 16;
-  const std::string_view text = cell.bytes();
-  std::memcpy(to, text.data(), kStride);
-  if (text.size() > kStride) {
-    if (text.size() <= 3 * kStride) {
-      std::memcpy(to + kStride, text.data() + kStride, 2 * kStride);
-    } else {
-      std::memcpy(to, text.data(), text.size());
-    }
-  }
-  return to + text.size();
-}
-
-bool IsWhole(Type type) { return type == Type::kInt || type == Type::kLong; }
 
 }  // namespace
 
@@ -59,47 +49,52 @@ void RunPrinter::PrintInPlace(std::span<Value> cells, Dialect dialect, Arena& ar
   }
 }
 
-[[gnu::flatten]] const Value* RunPrinter::Build(std::span<const RunColumn> columns, size_t rows,
-                                                Dialect dialect) {
-  size_t fixed_bytes = columns.size() + kCopySlack;
-  starts_.assign(rows, 0);
-  size_t* const starts = starts_.data();
+const Value* RunPrinter::Build(std::span<const RunColumn> columns, size_t rows, Dialect dialect) {
+  size_t bytes = rows * columns.size();
+  pieces_.clear();
   for (const auto [cells, type, verbatim] : columns) {
-    if (verbatim) {
-      for (size_t row = 0; row < rows; ++row) starts[row] += cells[row].bytes().size();
-    } else if (HoldsBytes(type)) {
-      for (size_t row = 0; row < rows; ++row) starts[row] += QuotedRoom(cells[row].bytes().size());
+    Way way = type == Type::kInt || type == Type::kLong ? Way::kInteger : Way::kDeclared;
+    if (HoldsBytes(type)) {
+      const auto [total, longest] = SizesOf({cells, rows});
+      way = !verbatim       ? Way::kField
+            : longest <= 16 ? Way::kCopy16
+            : longest <= 64 ? Way::kCopy64
+                            : Way::kCopy;
+      bytes += verbatim ? total : 2 * total + rows * QuotedRoom(0);
     } else {
-      fixed_bytes += IsWhole(type) ? sizeof("-9223372036854775808") : kMaxDeclaredChars;
+      bytes += rows * (way == Way::kInteger ? sizeof("-9223372036854775808") : kMaxDeclaredChars);
     }
-  }
-  size_t bytes = 0;
-  for (size_t row = 0; row < rows; ++row) bytes += std::exchange(starts[row], bytes) + fixed_bytes;
-  char* const text = text_.Ensure(bytes);
-  ends_.resize(rows);
-  char** const ends = ends_.data();
-  for (size_t row = 0; row < rows; ++row) ends[row] = text + starts[row];
-
-  for (size_t done = 0; done < rows; done += kRowsPerStripe) {
-    for (const RunColumn& column : columns) {
-      const auto append = [&](auto put) {
-        AppendToRows({column.cells + done, std::min(kRowsPerStripe, rows - done)}, dialect.delimiter,
-                     ends + done, put);
-      };
-      if (column.verbatim) {
-        append([](char* to, Value cell) { return PutVerbatim(to, cell); });
-      } else if (HoldsBytes(column.type)) {
-        append([=](char* to, Value cell) { return TryPutField(to, cell.bytes(), dialect); });
-      } else if (IsWhole(column.type)) {
-        append([](char* to, Value cell) { return PutJavaLong(to, cell.integer()); });
-      } else {
-        append([](char* to, Value cell) { return PutDeclared(to, cell); });
-      }
-    }
+    pieces_.push_back({cells, way});
   }
   cells_.resize(std::max(cells_.size(), rows));
-  for (size_t row = 0; row < rows; ++row) cells_[row] = Value::Bytes({text + starts[row], ends[row] - 1});
+  PrintRows(pieces_, dialect, text_.Ensure(bytes), {cells_.data(), rows});
   return cells_.data();
+}
+
+TENON_TUNED void RunPrinter::PrintRows(std::span<const Piece> pieces, Dialect dialect, char* to,
+                                       std::span<Value> lines) noexcept {
+  for (size_t row = 0; row < lines.size(); ++row) {
+    const char* const start = to;
+    for (const auto [cells, way] : pieces) {
+      const Value cell = cells[row];
+      const std::string_view text = cell.bytes();
+      if (cell.is_null()) [[unlikely]] {
+      } else if (way == Way::kCopy16) [[likely]] {
+        std::memcpy(std::exchange(to, to + text.size()), text.data(), 16);
+      } else if (way == Way::kCopy64) {
+        std::memcpy(std::exchange(to, to + text.size()), text.data(), 64);
+      } else if (way == Way::kField) {
+        to = TryPutField(to, text, dialect);
+      } else if (way == Way::kInteger) {
+        const auto size = static_cast<uint64_t>(cell.integer());
+        to = size < kEightDigits ? PutFewDigits(to, size) : PutJavaLong(to, cell.integer());
+      } else {
+        to = way == Way::kCopy ? CopyWide(to, text) : PutDeclared(to, cell);
+      }
+      *to++ = dialect.delimiter;
+    }
+    lines[row] = Value::Bytes({start, to - 1});
+  }
 }
 
 }  // namespace tenon

@@ -35,8 +35,17 @@ class RunPrinter {
   const Value* Build(std::span<const RunColumn> columns, size_t rows, Dialect dialect);
 
  private:
-  std::vector<size_t> starts_;
-  std::vector<char*> ends_;
+  enum class Way : uint8_t { kCopy16, kCopy64, kCopy, kField, kInteger, kDeclared };
+
+  struct Piece {
+    const Value* cells;
+    Way way;
+  };
+
+  static void PrintRows(std::span<const Piece> pieces, Dialect dialect, char* to,
+                        std::span<Value> lines) noexcept;
+
+  std::vector<Piece> pieces_;
   std::vector<Value> cells_;
   Buffer text_;
 };

@@ -21,6 +21,7 @@
 #include <array>
 #include <new>
 
+#include "storage/base/cpu.h"
 #include "storage/base/error.h"
 
 namespace tenon {
@@ -44,6 +45,34 @@ Context* Made(Context* context) {
 const Value* NullColumn() {
   static const std::vector<Value> kNulls(kMaxChunkRows);
   return kNulls.data();
+}
+
+// Adds the size of each cell's bytes to `sizes`, and returns the greatest.
+TENON_VECTORIZED size_t AddTextSizes(std::span<const Value> cells, size_t* __restrict sizes) noexcept {
+  size_t longest = 0;
+  for (size_t i = 0; i < cells.size(); ++i) {
+    sizes[i] += cells[i].bytes().size();
+    longest = std::max(longest, cells[i].bytes().size());
+  }
+  return longest;
+}
+
+// Copies the cells to `to` and their bytes to `text`, and returns the end of those.
+template <size_t kUsual>
+TENON_TUNED char* CopyCells(std::span<const Value> cells, Value* to, char* text) noexcept {
+  for (const Value cell : cells) {
+    *to++ = Value::OfBytes(cell.type(), {text, cell.bytes().size()});
+    const bool padded = !cell.bytes().empty() && CanOverread(cell.bytes().data(), kUsual);
+    text = padded ? CopyPadded<kUsual>(text, {Opaque(cell.bytes().data()), cell.bytes().size()})
+                  : CopyWide(text, cell.bytes());
+  }
+  return text;
+}
+
+TENON_VECTORIZED bool AllOfType(std::span<const Value> cells, Type type) noexcept {
+  uint64_t others = 0;
+  for (const Value& cell : cells) others |= static_cast<uint64_t>(cell.type()) ^ static_cast<uint64_t>(type);
+  return others == 0;
 }
 
 // Scratch space for decoding. A thread has one, however many chunks it holds open.
@@ -123,26 +152,28 @@ class ChunkEncoder::ColumnEncoder {
   // column.
   Encoded Encode(Type type, std::span<const Value> cells, uint8_t& zstd_rest) {
     raw_.clear();
-    AppendPresence(type, cells);
+    const bool all_present = AppendPresence(type, cells);
     size_t room = 0;
     if (HoldsBytes(type)) {
-      const auto texts = Gather(cells, texts_, [](Value cell) { return cell.bytes(); });
+      const auto texts = Gather(cells, all_present, texts_, [](Value cell) { return cell.bytes(); });
       if (!texts.empty()) room = strings_.Append(raw_, texts);
     } else {
-      AppendIntegers(raw_, Gather(cells, numbers_, [](Value cell) { return cell.integer(); }));
+      AppendIntegers(raw_, Gather(cells, all_present, numbers_, [](Value cell) { return cell.integer(); }));
     }
     if (type == Type::kDateTime) {
-      AppendIntegers(raw_, Gather(cells, numbers_, [](Value cell) { return cell.offset_seconds(); }));
+      AppendIntegers(raw_,
+                     Gather(cells, all_present, numbers_, [](Value cell) { return cell.offset_seconds(); }));
     }
     return {Deflate(raw_, zstd_rest), raw_.size(), room};
   }
 
  private:
-  void AppendPresence(Type type, std::span<const Value> cells) {
-    if (std::ranges::all_of(cells, [=](Value cell) { return cell.type() == type; })) {
+  // Returns whether no cell is null.
+  bool AppendPresence(Type type, std::span<const Value> cells) {
+    if (AllOfType(cells, type)) {
       AppendIntegers(raw_,
                      std::array<int64_t, 1>{1});  // A run of equal integers has one encoding, at any length.
-      return;
+      return true;
     }
     present_.clear();
     for (const Value cell : cells) {
@@ -150,13 +181,16 @@ class ChunkEncoder::ColumnEncoder {
       present_.push_back(cell.is_null() ? 0 : 1);
     }
     AppendIntegers(raw_, present_);
+    return false;
   }
 
   // One part of each cell that is not null.
   template <typename T, typename Part>
-  static std::span<const T> Gather(std::span<const Value> cells, std::vector<T>& storage, Part part) {
+  static std::span<const T> Gather(std::span<const Value> cells, bool all_present, std::vector<T>& storage,
+                                   Part part) {
     if (storage.size() < cells.size()) storage.resize(cells.size());
     T* to = storage.data();
+    if (all_present) return {to, std::ranges::transform(cells, to, part).out};
     for (const Value cell : cells) {
       *to = part(cell);
       to += cell.is_null() ? 0 : 1;
@@ -199,6 +233,7 @@ ChunkEncoder::ChunkEncoder(std::vector<Type> types, size_t chunk_bytes,
       capacity_(std::clamp<size_t>(chunk_bytes / sizeof(Value) / std::max<size_t>(types_.size(), 1), 1,
                                    kMaxChunkRows)),
       cells_(types_.size(), capacity_),
+      longest_(types_.size()),
       zstd_rests_(types_.size()),
       column_encoder_(std::make_unique<ColumnEncoder>()) {}
 
@@ -209,9 +244,8 @@ size_t ChunkEncoder::RowsThatFit(const Batch& batch, size_t first, size_t rows) 
   row_bytes_.assign(rows, types_.size() * sizeof(Value));
   size_t* const sizes = row_bytes_.data();
   for (size_t column = 0; column < types_.size(); ++column) {
-    if (!HoldsBytes(types_[column])) continue;
-    const Value* const cells = batch.columns[column] + first;
-    for (size_t i = 0; i < rows; ++i) sizes[i] += cells[i].bytes().size();
+    if (HoldsBytes(types_[column]))
+      longest_[column] = AddTextSizes(batch.column(column).subspan(first, rows), sizes);
   }
   size_t taken = 0;
   while (taken < rows && held_bytes_ < chunk_bytes_) held_bytes_ += sizes[taken++];
@@ -229,11 +263,8 @@ size_t ChunkEncoder::RowsThatFit(const Batch& batch, size_t first, size_t rows) 
     Value* to = cells_.column(column) + rows_;
     if (!HoldsBytes(types_[column])) {
       std::ranges::copy(from, to);
-      continue;
-    }
-    for (const Value cell : from) {
-      *to++ = Value::OfBytes(cell.type(), {text, cell.bytes().size()});
-      text = CopyWide(text, cell.bytes());
+    } else {
+      text = longest_[column] <= 16 ? CopyCells<16>(from, to, text) : CopyCells<64>(from, to, text);
     }
   }
   rows_ += rows;

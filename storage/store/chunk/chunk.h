@@ -60,6 +60,7 @@ class ChunkEncoder {
   BatchBuffer cells_;
   Arena text_;
   std::vector<size_t> row_bytes_;
+  std::vector<size_t> longest_;      // for each column, of the cells that are being added
   std::vector<uint8_t> zstd_rests_;  // for each column, the chunks until zstd is tried again
   std::unique_ptr<ColumnEncoder> column_encoder_;
   std::string header_;

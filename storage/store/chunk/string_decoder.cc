@@ -1,14 +1,14 @@
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "storage/base/bytes.h"
+#include "storage/base/cpu.h"
+#include "storage/base/digits.h"
 #include "storage/store/chunk/strings.h"
 
 namespace tenon {
 namespace {
-
-constexpr uint64_t kEightZeros = 0x3030303030303030;
-constexpr uint64_t kEightDigits = 100'000'000;
 
 constexpr auto kDigitPairs = [] {
   std::array<uint16_t, 128> pairs{};
@@ -18,16 +18,15 @@ constexpr auto kDigitPairs = [] {
   return pairs;
 }();
 
-// The digits of a number below 10^8, as bytes of 0 to 9 in the order of writing. Each step halves every lane.
-[[gnu::always_inline]] inline uint64_t SpreadDigits(uint64_t value) {
-  const uint64_t fours = value / 10000 | (value % 10000) << 32;
-  const uint64_t hundreds = (fours * 10486 >> 20) & 0x0000007f0000007f;
-  const uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
-  const uint64_t tens = (twos * 103 >> 10) & 0x000f000f000f000f;
-  return tens | (twos - 10 * tens) << 8;
+uint64_t MagnitudeOf(int64_t value) {
+  return value < 0 ? 0 - static_cast<uint64_t>(value) : static_cast<uint64_t>(value);
 }
 
-char* PutLongNumber(char* to, uint64_t magnitude, size_t scale) {
+// Writes fewer than kCopySlack bytes.
+char* PutNumber(char* to, int64_t value, size_t scale) {
+  *to = '-';
+  to += value < 0 ? 1 : 0;
+  const uint64_t magnitude = MagnitudeOf(value);
   constexpr size_t kDigits = 24;
   const uint64_t high = SpreadDigits(magnitude / kEightDigits / kEightDigits);
   const uint64_t middle = SpreadDigits(magnitude / kEightDigits % kEightDigits);
@@ -46,21 +45,34 @@ char* PutLongNumber(char* to, uint64_t magnitude, size_t scale) {
   return to + scale;
 }
 
-// Writes fewer than kCopySlack bytes.
-char* PutNumber(char* to, int64_t value, size_t scale) {
-  *to = '-';
-  to += value < 0 ? 1 : 0;
-  const uint64_t magnitude = value < 0 ? 0 - static_cast<uint64_t>(value) : static_cast<uint64_t>(value);
-  if (magnitude >= kEightDigits || scale >= 8) return PutLongNumber(to, magnitude, scale);
-  const uint64_t digits = SpreadDigits(magnitude);
-  const size_t units = 7 - scale;
-  const size_t zeros = static_cast<size_t>(std::countr_zero(digits | uint64_t{1} << 8 * units)) / 8;
-  Store(to, (digits | kEightZeros) >> 8 * zeros);
-  to += units + 1 - zeros;
-  if (scale == 0) return to;
-  *to++ = '.';
-  Store(to, (digits | kEightZeros) >> 8 * (units + 1));
-  return to + scale;
+// The text of some numbers of up to eight digits, in pieces that are made for many at once.
+struct ShortNumbers {
+  static constexpr size_t kMost = 128;
+
+  std::array<uint64_t, kMost> whole;  // the digits before the point
+  std::array<uint64_t, kMost> whole_bytes;
+  std::array<uint64_t, kMost> fraction;  // the point, and the digits after it
+};
+
+// Returns false if any number is not short. `scale` is below 8.
+TENON_VECTORIZED bool SpellShortNumbers(std::span<const int64_t> values, size_t scale,
+                                        ShortNumbers& __restrict numbers) noexcept {
+  uint64_t greatest = 0;
+  for (size_t i = 0; i < values.size(); ++i) {
+    const uint64_t magnitude = MagnitudeOf(values[i]);
+    greatest = std::max(greatest, magnitude);
+    const uint64_t digits = SpreadDigits(magnitude);
+    // This counts the bytes below the lowest digit that is not zero, or below the units.
+    const uint64_t marked = digits | uint64_t{1} << 8 * (7 - scale);
+    uint64_t zeros = (~marked & (marked - 1)) >> 7 & 0x0101010101010101;
+    zeros += zeros >> 32;
+    zeros += zeros >> 16;
+    zeros = (zeros + (zeros >> 8)) & 0xff;
+    numbers.whole[i] = (digits | kEightZeros) >> 8 * zeros;
+    numbers.whole_bytes[i] = 8 - scale - zeros;
+    numbers.fraction[i] = ((digits | kEightZeros) >> 8 * (7 - scale) & ~uint64_t{0xff}) | '.';
+  }
+  return greatest < kEightDigits;
 }
 
 std::span<const int64_t> TakeIntegers(WireReader& reader, size_t count, std::vector<int64_t>& storage) {
@@ -162,13 +174,27 @@ std::string_view StringDecoder::TakeSorted(WireReader& reader, Type type, std::s
 void StringDecoder::TakeNumber(WireReader& reader, Type type, std::span<char> room, std::span<Value> cells) {
   const size_t scale = reader.Varint(kMostNumberDigits);
   const auto values = TakeIntegers(reader, cells.size(), numbers_);
+  const size_t fraction_bytes = scale == 0 ? 0 : scale + 1;
   char* to = room.data();
-  for (size_t i = 0; i < cells.size(); ++i) {
-    char* const end = PutNumber(to, values[i], scale);
+  const auto add = [&](size_t i, char* end) {
     Require(end <= room.data() + room.size(), "numbers are too long");
-    cells[i] = Value::OfBytes(type, {to, end});
-    to = end;
+    cells[i] = Value::OfBytes(type, {std::exchange(to, end), end});
+  };
+  ShortNumbers numbers;  // NOLINT(cppcoreguidelines-pro-type-member-init): it is filled before each use
+  size_t first = 0;
+  for (size_t count = 0; first < cells.size() && scale < 8; first += count) {
+    count = std::min(cells.size() - first, ShortNumbers::kMost);
+    if (!SpellShortNumbers(values.subspan(first, count), scale, numbers)) break;
+    for (size_t i = 0; i < count; ++i) {
+      char* const digits = to + (values[first + i] < 0 ? 1 : 0);
+      char* const point = digits + numbers.whole_bytes[i];
+      *to = '-';
+      Store(digits, numbers.whole[i]);
+      Store(point, numbers.fraction[i]);
+      add(first + i, point + fraction_bytes);
+    }
   }
+  for (size_t i = first; i < cells.size(); ++i) add(i, PutNumber(to, values[i], scale));
 }
 
 std::string_view StringDecoder::TakePattern(WireReader& reader, Type type, std::span<char> room,
@@ -206,7 +232,6 @@ std::string_view StringDecoder::TakePattern(WireReader& reader, Type type, std::
 
 std::string_view StringDecoder::TakeWords(WireReader& reader, Type type, std::span<char> room,
                                           std::span<Value> cells) {
-  constexpr size_t kStride = 16;
   size_t used = 0;
   const auto lengths = TakeIntegers(reader, cells.size(), numbers_);
   for (size_t i = 0; i < cells.size(); ++i) {
@@ -219,22 +244,43 @@ std::string_view StringDecoder::TakeWords(WireReader& reader, Type type, std::sp
   const size_t words = reader.Varint(room.size());
   entries_.resize(reader.Varint(words));
   const std::string_view all = TakePlain(reader, type, entries_);
+  const std::span<const int64_t> codes = TakeIntegers(reader, words, numbers_);
+  const bool all_short =
+      std::ranges::all_of(entries_, [](Value word) { return word.bytes().size() < ShortWord::kBytes; });
+  const char* const end = all_short ? JoinShortWords(codes, room) : JoinWords(codes, room);
+  Require(end == room.data() + room.size(), "words do not fill their strings");
+  return all;
+}
+
+// These two write each word and a space, and return the end.
+char* StringDecoder::JoinWords(std::span<const int64_t> codes, std::span<char> room) const {
   const std::span<const Value> entries = entries_;
   char* to = room.data();
-  const char* const end = to + room.size();
-  for (const int64_t code : TakeIntegers(reader, words, numbers_)) {
+  for (const int64_t code : codes) {
     Require(static_cast<size_t>(code) < entries.size(), "a word is not in its dictionary");
     const std::string_view word = entries[static_cast<size_t>(code)].bytes();
-    Require(std::ssize(word) < end - to, "words are too long");
-    if (word.size() <= kStride) [[likely]] {
-      std::memmove(to, word.data(), kStride);  // the stride of the last entry may reach into the room
-    } else {
-      word.copy(to, word.size());
-    }
-    to = Store(to + word.size(), ' ');
+    Require(std::ssize(word) < room.data() + room.size() - to, "words are too long");
+    to = Store(to + word.copy(to, word.size()), ' ');
   }
-  Require(to == end, "words are too short");
-  return all;
+  return to;
+}
+
+char* StringDecoder::JoinShortWords(std::span<const int64_t> codes, std::span<char> room) {
+  short_words_.resize(entries_.size());
+  const std::span<ShortWord> words = short_words_;
+  for (size_t i = 0; i < words.size(); ++i) {
+    const size_t size = entries_[i].bytes().copy(words[i].bytes.data(), ShortWord::kBytes);
+    words[i].bytes[size] = ' ';
+    words[i].size = static_cast<uint8_t>(size + 1);
+  }
+  char* to = room.data();
+  for (const char* const end = to + room.size(); const int64_t code : codes) {
+    Require(static_cast<size_t>(code) < words.size() && to < end, "a word is out of place");
+    const ShortWord& word = words[static_cast<size_t>(code)];
+    const size_t size = word.size;
+    std::memcpy(std::exchange(to, to + size), &word, sizeof(word));
+  }
+  return to;
 }
 
 }  // namespace tenon

@@ -19,10 +19,13 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "storage/base/ascii.h"
 #include "storage/base/bytes.h"
+#include "storage/base/cpu.h"
 #include "storage/base/hash.h"
+#include "storage/base/lanes.h"
 #include "storage/store/chunk/strings.h"
 
 namespace tenon {
@@ -41,17 +44,18 @@ template <typename Skipped>
   const size_t start = to.size();
   to.resize(start + bytes + kCopySlack);
   char* out = to.data() + start;
-  for (size_t i = 0; i < strings.size(); ++i) out = CopyWide(out, strings[i].substr(skipped(i)));
+  for (size_t i = 0; i < strings.size(); ++i)
+    out = CopyPadded<32>(out, {strings[i].begin() + skipped(i), strings[i].end()});
   to.resize(start + bytes);
 }
 
 size_t SharedBytes(std::string_view a, std::string_view b) {
   const size_t most = std::min({a.size(), b.size(), kMostShared});
-  for (size_t at = 0; at < most; at += 8) {
-    const uint64_t difference = Load<uint64_t>(a.data() + at) ^ Load<uint64_t>(b.data() + at);
-    if (difference != 0) return std::min(most, at + static_cast<size_t>(std::countr_zero(difference)) / 8);
+  for (size_t at = 0;; at += sizeof(ByteLanes)) {
+    const auto same = static_cast<size_t>(
+        std::countr_one(BitsOfLanes(Load<ByteLanes>(a.data() + at) == Load<ByteLanes>(b.data() + at))));
+    if (at + sizeof(ByteLanes) >= most || same < sizeof(ByteLanes)) return std::min(most, at + same);
   }
-  return most;
 }
 
 // Appends the digits of `run` to `number`, up to eight at a time. Returns a word that is 0 if all were
@@ -90,21 +94,20 @@ bool ParseNumber(std::string_view text, size_t scale, int64_t& value) {
 }
 
 // Writes the position of each space in `text`, which has kCopySlack readable bytes after it. Returns their
-// number, but stops within 64 of passing `most`.
-size_t FindSpaces(std::string_view text, size_t most, uint32_t* positions) {
-  constexpr uint64_t kLowBits = 0x7f7f7f7f7f7f7f7f;
+// number, but stops within 64 of passing `most`. It may write up to 64 more.
+TENON_TUNED size_t FindSpaces(std::string_view text, size_t most, uint32_t* positions) noexcept {
+  constexpr int kNotedAtOnce = 12;  // Their number is unpredictable, but seldom more.
   uint32_t* to = positions;
   for (size_t block = 0; block < text.size() && to <= positions + most; block += 64) {
     uint64_t spaces = 0;
-#pragma GCC unroll 8
-    for (size_t at = 0; at < 64; at += 8) {
-      const uint64_t bytes = Load<uint64_t>(text.data() + block + at) ^ 0x2020202020202020;
-      const uint64_t zeros = ~(((bytes & kLowBits) + kLowBits) | bytes | kLowBits);
-      spaces |= (zeros * 0x0002040810204081 >> 56) << at;
-    }
+#pragma GCC unroll 4
+    for (size_t at = 0; at < 64; at += sizeof(ByteLanes))
+      spaces |= uint64_t{BitsOfLanes(Load<ByteLanes>(text.data() + block + at) == ' ')} << at;
     if (text.size() - block < 64) spaces &= (uint64_t{1} << (text.size() - block)) - 1;
-    for (; spaces != 0; spaces &= spaces - 1) {
-      *to++ = static_cast<uint32_t>(block) + static_cast<uint32_t>(std::countr_zero(spaces));
+    for (uint32_t* next = std::exchange(to, to + std::popcount(spaces)); next < to;) {
+#pragma GCC unroll 12
+      for (int i = 0; i < kNotedAtOnce; ++i, spaces &= spaces - 1)
+        *next++ = static_cast<uint32_t>(block) + static_cast<uint32_t>(std::countr_zero(spaces));
     }
   }
   return static_cast<size_t>(to - positions);
@@ -118,7 +121,7 @@ size_t StringEncoder::Append(std::string& to, Strings strings) {
   size_t bytes = 0;
   for (const std::string_view text : strings) bytes += text.size();
   if (TrySorted(to, strings) || TryNumber(to, strings) || TryPattern(to, strings)) return bytes;
-  if (TryDictionary(to, strings, count / 3)) return 0;
+  if (RepeatsSoon(strings) && TryDictionary(to, strings, count / 3)) return 0;
   if (TryWords(to, strings, bytes)) return bytes + count;
   AppendForm(to, StringForm::kPlain);
   AppendPlain(to, strings);
@@ -145,23 +148,20 @@ void StringEncoder::StartDictionary(size_t most_entries) {
   slots_.assign(std::bit_ceil(2 * most_entries + 256), {});
   most_entries_ = most_entries;
   entries_.clear();
-  codes_.clear();
+  coded_ = 0;
 }
 
-// Adds each string's code. False once there are too many entries.
-bool StringEncoder::AddToDictionary(Strings strings) {
-  static constexpr auto kMasks = [] {  // 16 bytes of ones, then 16 of zeros
-    std::array<char, 32> masks{};
-    std::fill_n(masks.begin(), 16, '\xff');
-    return masks;
-  }();
-  codes_.resize(codes_.size() + strings.size());
-  int64_t* code = codes_.data() + codes_.size() - strings.size();
+// Adds the code of each of `count` strings. False once there are too many entries.
+template <typename StringAt>
+bool StringEncoder::AddToDictionary(size_t count, StringAt string_at) {
+  if (codes_.size() < coded_ + count) codes_.resize(coded_ + count);
+  int64_t* code = codes_.data() + std::exchange(coded_, coded_ + count);
   const std::span<Slot> slots = slots_;
   const int shift = std::countl_zero(slots.size() - 1);
-  for (const std::string_view text : strings) {
+  for (size_t i = 0; i < count; ++i) {
+    const std::string_view text = string_at(i);
     const bool whole = text.size() <= 16;
-    const char* const mask = &kMasks[16 - std::min<size_t>(text.size(), 16)];
+    const char* const mask = MaskOfFirstBytes(std::min<size_t>(text.size(), 16));
     const uint64_t low = Load<uint64_t>(text.data()) & Load<uint64_t>(mask);
     const uint64_t high =
         whole ? Load<uint64_t>(text.data() + 8) & Load<uint64_t>(mask + 8) : HashBytes(text);
@@ -187,16 +187,23 @@ bool StringEncoder::AddToDictionary(Strings strings) {
 void StringEncoder::AppendDictionary(std::string& to) {
   AppendVarint(to, entries_.size());
   AppendPlain(to, entries_);
-  AppendIntegers(to, codes_);
+  AppendIntegers(to, {codes_.data(), coded_});
 }
 
 bool StringEncoder::TryDictionary(std::string& to, Strings strings, size_t most_entries) {
   if (most_entries == 0) return false;
   StartDictionary(most_entries);
-  if (!AddToDictionary(strings)) return false;
+  if (!AddToDictionary(strings.size(), [=](size_t i) { return strings[i]; })) return false;
   AppendForm(to, StringForm::kDictionary);
   AppendDictionary(to);
   return true;
+}
+
+// Strings that fit a large dictionary all but surely have a repeat among the first few.
+bool StringEncoder::RepeatsSoon(Strings strings) {
+  constexpr size_t kFew = 128;
+  StartDictionary(kFew - 1);
+  return AddToDictionary(std::min(kFew, strings.size()), [=](size_t i) { return strings[i]; });
 }
 
 // It goes a few strings at a time, so that text of too many words is soon given up.
@@ -211,41 +218,41 @@ bool StringEncoder::TryDictionary(std::string& to, Strings strings, size_t most_
     const char* const start = end;
     for (const std::string_view text :
          strings.subspan(first, std::min(kStringsAtOnce, strings.size() - first))) {
-      end = Store(CopyWide(end, text), ' ');
+      end = Store(CopyPadded<64>(end, text), ' ');
     }
     const std::string_view joined(start, end);
     // Words of a byte or so would cost more than they save.
     const size_t most_words = joined.size() / 3;
-    if (spaces_.size() < most_words + 64) spaces_.resize(most_words + 64);
+    if (spaces_.size() < most_words + 128) spaces_.resize(most_words + 128);
     const size_t words = FindSpaces(joined, most_words, spaces_.data());
     if (words > most_words) return false;
-    words_.resize(words);
-    size_t begin = 0;
-    for (size_t i = 0; i < words_.size(); begin = spaces_[i++] + 1)
-      words_[i] = {start + begin, spaces_[i] - begin};
-    if (!AddToDictionary(words_)) return false;
+    const auto word = [start, spaces = spaces_.data()](size_t i) {
+      const size_t begin = i == 0 ? 0 : spaces[i - 1] + 1;
+      return std::string_view(start + begin, spaces[i] - begin);
+    };
+    if (!AddToDictionary(words, word)) return false;
   }
   AppendForm(to, StringForm::kWords);
   AppendLengths(to, strings);
-  AppendVarint(to, codes_.size());
+  AppendVarint(to, coded_);
   AppendDictionary(to);
   return true;
 }
 
 bool StringEncoder::TrySorted(std::string& to, Strings strings) {
-  codes_.resize(strings.size());
+  shared_.resize(strings.size());
   numbers_.resize(strings.size());
   size_t saved = 0;
   size_t bytes = 0;
-  std::string_view previous;
+  std::string_view previous = strings[0].substr(0, 0);
   for (size_t i = 0; i < strings.size(); ++i) {
     const std::string_view text = strings[i];
     const size_t shared = SharedBytes(previous, text);
-    if (shared < std::min(previous.size(), text.size()) &&
-        static_cast<uint8_t>(text[shared]) < static_cast<uint8_t>(previous[shared])) {
+    // Whether a string repeats the one before cannot be predicted, so one branch tests both conditions.
+    const int differs = shared < std::min(previous.size(), text.size()) ? -1 : 0;
+    if (((Load<uint8_t>(text.data() + shared) - Load<uint8_t>(previous.data() + shared)) & differs) < 0)
       return false;
-    }
-    codes_[i] = static_cast<int64_t>(shared);
+    shared_[i] = static_cast<int64_t>(shared);
     numbers_[i] = static_cast<int64_t>(text.size() - shared);
     saved += shared;
     bytes += text.size() - shared;
@@ -253,9 +260,9 @@ bool StringEncoder::TrySorted(std::string& to, Strings strings) {
   }
   if (saved <= strings.size()) return false;
   AppendForm(to, StringForm::kSorted);
-  AppendIntegers(to, codes_);
+  AppendIntegers(to, shared_);
   AppendIntegers(to, numbers_);
-  AppendTails(to, strings, bytes, [&](size_t i) { return static_cast<size_t>(codes_[i]); });
+  AppendTails(to, strings, bytes, [&](size_t i) { return static_cast<size_t>(shared_[i]); });
   return true;
 }
 

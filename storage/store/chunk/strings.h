@@ -3,14 +3,15 @@
 // The strings of one column of one chunk, in whichever form suits them. Every form gives back the same bytes.
 // string_encoder.cc draws them.
 
+#include <array>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "storage/base/wire.h"
 #include "storage/data/buffer.h"
 #include "storage/data/value.h"
-#include "storage/store/chunk/wire.h"
 
 namespace tenon {
 
@@ -45,20 +46,23 @@ class StringEncoder {
   bool TryPattern(std::string& to, Strings strings);
   bool TryWords(std::string& to, Strings strings, size_t bytes);
 
+  bool RepeatsSoon(Strings strings);
   void StartDictionary(size_t most_entries);
-  bool AddToDictionary(Strings strings);
+  template <typename StringAt>
+  bool AddToDictionary(size_t count, StringAt string_at);
   void AppendDictionary(std::string& to);
   size_t AppendLengths(std::string& to, Strings strings);
   void AppendPlain(std::string& to, Strings strings);
 
   std::vector<int64_t> numbers_;
-  std::vector<int64_t> codes_;
+  std::vector<int64_t> shared_;
+  std::vector<int64_t> codes_;  // The first `coded_` are the dictionary's.
+  size_t coded_ = 0;
   std::vector<std::string_view> entries_;
   std::vector<Slot> slots_;
   size_t most_entries_ = 0;
   Buffer joined_;
   std::vector<uint32_t> spaces_;
-  std::vector<std::string_view> words_;
 };
 
 // Every byte of some decoded strings is in one of these, which are often far shorter than the strings.
@@ -79,16 +83,27 @@ class StringDecoder {
   Alphabet Take(WireReader& reader, Type type, std::span<char> room, std::span<Value> cells);
 
  private:
+  // A word with its space, which one move copies.
+  struct ShortWord {
+    static constexpr size_t kBytes = 31;
+
+    std::array<char, kBytes> bytes;
+    uint8_t size;
+  };
+
   std::string_view TakePlain(WireReader& reader, Type type, std::span<Value> cells);
   std::string_view TakeDictionary(WireReader& reader, Type type, std::span<Value> cells);
   std::string_view TakeSorted(WireReader& reader, Type type, std::span<char> room, std::span<Value> cells);
   void TakeNumber(WireReader& reader, Type type, std::span<char> room, std::span<Value> cells);
   std::string_view TakePattern(WireReader& reader, Type type, std::span<char> room, std::span<Value> cells);
   std::string_view TakeWords(WireReader& reader, Type type, std::span<char> room, std::span<Value> cells);
+  char* JoinWords(std::span<const int64_t> codes, std::span<char> room) const;
+  char* JoinShortWords(std::span<const int64_t> codes, std::span<char> room);
 
   std::vector<int64_t> numbers_;
   std::vector<int64_t> shared_;
   std::vector<Value> entries_;
+  std::vector<ShortWord> short_words_;
 };
 
 }  // namespace tenon

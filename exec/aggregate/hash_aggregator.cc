@@ -125,8 +125,8 @@ void HashAggregator::SortGroups(std::vector<uint32_t>& groups) {
   }
   Charge();
   uint32_t* next = groups.data();
-  for (const SortEntry& entry : records_.Sort())
-    *next++ = Load<uint32_t>(Record::At(records_.RecordOf(entry)).body.data());
+  for (const uint64_t offset : records_.Sort())
+    *next++ = Load<uint32_t>(Record::At(records_.RecordAt(offset)).body.data());
   records_.Clear();
 }
 

@@ -42,7 +42,7 @@ void BagSorter::Clear() {
   buffer_.Clear();
   if (buffer_.capacity() > 2 * kKeptBytes) buffer_ = SortBuffer();
   if (passed_key_.capacity() > kKeptBytes) std::string().swap(passed_key_);
-  entries_ = {};
+  offsets_ = {};
   merged_ = {};
   started_ = false;
 }
@@ -72,7 +72,7 @@ void BagSorter::AddByWholeTuple(Value bag) {
 
 void BagSorter::Sort() {
   if (runs_.empty()) {
-    entries_ = buffer_.Sort();
+    offsets_ = buffer_.Sort();
     return;
   }
   WriteRun();
@@ -87,7 +87,7 @@ void BagSorter::Sort() {
 }
 
 bool BagSorter::NextMerged() {
-  if (merged_.empty()) merged_ = std::span(records_).first(merger_->Next(records_));
+  if (merged_.empty()) merged_ = merger_->Next(SIZE_MAX);
   if (merged_.empty()) return false;
   current_ = Record::At(merged_.front());
   merged_ = merged_.subspan(1);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <memory>
 #include <optional>
 #include <span>
@@ -8,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "exec/sort/run_merger.h"
 #include "exec/sort/sort_buffer.h"
 #include "storage/data/value.h"
 
@@ -44,9 +44,9 @@ class BagSorter {
   // Moves to the next tuple, or to the first of those with the next key. False at the end.
   bool Next() {
     started_ = true;
-    if (entries_.empty()) return merger_ && NextMerged();
-    current_ = Record::At(buffer_.RecordOf(entries_.front()));
-    entries_ = entries_.subspan(1);
+    if (offsets_.empty()) return merger_ && NextMerged();
+    current_ = Record::At(buffer_.RecordAt(offsets_.front()));
+    offsets_ = offsets_.subspan(1);
     return true;
   }
   bool NextKey();
@@ -66,12 +66,11 @@ class BagSorter {
   KeyEncoder whole_tuple_;
 
   SortBuffer buffer_;
-  std::span<const SortEntry> entries_;  // those not yet read, if there are no runs
+  std::span<const uint64_t> offsets_;  // of the records not yet read, if there are no runs
 
   std::vector<Run> runs_;
   std::optional<RunMerger> merger_;
-  std::array<const char*, 64> records_{};
-  std::span<const char*> merged_;  // the part of `records_` not yet read
+  std::span<const char*> merged_;  // those that the merger has given, and that are not yet read
 
   bool started_ = false;
   Record current_;

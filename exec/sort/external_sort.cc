@@ -5,11 +5,13 @@
 #include "exec/sort/external_sort.h"
 
 #include <algorithm>
-#include <iterator>
+#include <map>
 
 #include "exec/sort/merge_pass.h"
 #include "exec/sort/run_builder.h"
+#include "exec/sort/run_merger.h"
 #include "storage/data/packed.h"
+#include "storage/fs/io_pool.h"
 
 namespace tenon {
 namespace {
@@ -18,28 +20,24 @@ class RunCursor final : public SortedCursor {
  public:
   RunCursor(std::span<const Run> runs, const KeyRange& range, size_t width, size_t batch_rows,
             Reservation memory)
-      : memory_(std::move(memory)),
-        merger_(runs, range),
-        records_(batch_rows),
-        keys_(batch_rows),
-        cells_(width, batch_rows) {}
+      : memory_(std::move(memory)), merger_(runs, range), keys_(batch_rows), cells_(width, batch_rows) {}
 
   KeyedBatch Next() override {
-    const size_t rows = merger_.Next(records_);
+    const std::span<const char*> records = merger_.Next(keys_.size());
+    const size_t rows = records.size();
     for (size_t i = 0; i < rows; ++i) {
-      const Record record = Record::At(records_[i]);
+      const Record record = Record::At(records[i]);
       keys_[i] = record.key;
-      records_[i] = record.body.data();
-      TakeVarint(records_[i]);
+      records[i] = record.body.data();
+      TakeVarint(records[i]);
     }
-    UnpackRows({records_.data(), rows}, cells_.columns());
+    UnpackRows(records, cells_.columns());
     return {keys_.data(), cells_.First(rows)};
   }
 
  private:
   Reservation memory_;
   RunMerger merger_;
-  std::vector<const char*> records_;
   std::vector<std::string_view> keys_;
   BatchBuffer cells_;
 };
@@ -53,6 +51,21 @@ class Sorter final : public ExternalSorter {
         columns_(std::move(columns)),
         memory_(context, memory_bytes),
         builders_(context.executor(), context.spill(), memory_, key) {}
+
+  // The kernel takes a tenth of a second to drop a GiB of pages, so large files are closed side by side,
+  // behind the rest of the job.
+  ~Sorter() override {
+    constexpr uint64_t kLargeBytes = 32 * kMiB;
+    try {
+      std::map<std::shared_ptr<SpillFile>, uint64_t> files;
+      for (Run& run : runs_) files[std::move(run.file)] += run.bytes;
+      while (!files.empty()) {
+        auto file = files.extract(files.begin());
+        if (file.key() && file.mapped() > kLargeBytes) PostIo([last = std::move(file.key())] {});
+      }
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): they have been closed here instead
+    }
+  }
 
   void Add(Worker& worker, const Batch& batch) override {
     builders_[worker].Add(worker.morsel(), batch, columns_);
@@ -72,8 +85,13 @@ class Sorter final : public ExternalSorter {
     // If one worker has spilled, all do, to leave the memory to the cursors.
     bool some_spilled = false;
     for (size_t i = 0; i < builders_.size(); ++i) some_spilled |= builders_[i].spilled();
-    for (size_t i = 0; i < builders_.size(); ++i)
-      std::ranges::move(builders_[i].TakeRuns(some_spilled), std::back_inserter(runs_));
+    // The workers' runs alternate, so that a merge meets most records of one key in the order of their ranks.
+    std::multimap<size_t, Run> by_number;
+    for (size_t i = 0; i < builders_.size(); ++i) {
+      for (size_t number = 0; Run & run : builders_[i].TakeRuns(some_spilled))
+        by_number.emplace(number++, std::move(run));
+    }
+    for (auto& [number, run] : by_number) runs_.push_back(std::move(run));
     while (MergePass()) {
     }
   }

@@ -1,131 +1,188 @@
-// A radix sort from the most significant byte, on eight bytes of each key at a time.
+// A sort of abbreviated keys.
 //
-// The entries carry those bytes, so the sort rarely visits a record. A group is split on the first byte in
-// which its prefixes differ, which passes over a common start at no cost. Only when a group's prefixes are
-// all equal are the next eight bytes fetched. Small groups are finished by insertion.
+// Most bits of a key say nothing: they are the same in all keys, as are half the bits of a digit. So each
+// entry becomes one word: as many of the bits that do vary as fit above its tag. Such words are sorted
+// several times as fast as keys.
+//
+//   keys    "207" "210" "31"      varying bits    0 0 111 1   0 1 000 1   1 1 000 0 ...
+//
+// Usually all the varying bits fit, and that is the whole sort. If not, each group of words with equal bits
+// is sorted again, and its keys differ in fewer places. A group whose windows are all equal moves them along.
 
 #include "exec/sort/key_sort.h"
 
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <utility>
 #include <vector>
 
-#include "storage/spill/record.h"
+#include "exec/sort/word_sort.h"
+#include "storage/base/cpu.h"
+#include "storage/base/error.h"
 
 namespace tenon {
 namespace {
 
-constexpr size_t kInsertionRows = 24;
+constexpr size_t kInsertionRows = 20;
 
-class KeySorter {
+// The bits in which some entries differ.
+struct Variety {
+  KeyWindow window;
+  uint64_t tags;  // These are the bits that any tag has.
+  bool keys_go_on;
+};
+
+Variety VarietyOf(std::span<const SortEntry> entries) {
+  const KeyWindow first = entries[0].window;
+  Variety variety{};
+  for (const SortEntry& entry : entries) {
+    variety.window.high |= entry.window.high ^ first.high;
+    variety.window.low |= entry.window.low ^ first.low;
+    variety.tags |= entry.tag;
+  }
+  variety.keys_go_on = first.goes_on() || variety.window.goes_on();
+  return variety;
+}
+
+// Which bits of a window go where in a word.
+class Abbreviation {
  public:
-  KeySorter(SortEntry* entries, SortEntry* scratch, const char* records)
-      : entries_(entries), scratch_(scratch), records_(records) {}
+  Abbreviation(KeyWindow varying, int tag_bits) {
+    int room = 64 - tag_bits;
+    for (size_t half = 0; uint64_t bits : {varying.high, varying.low}) {
+      while (bits != 0 && room > 0) {
+        const int width = std::min(std::countl_one(bits << std::countl_zero(bits)), room);
+        const int from = static_cast<int>(std::bit_width(bits)) - width;
+        const uint64_t ones = UINT64_MAX >> (64 - width);
+        room -= width;
+        fields_[count_++] = {half, ones, static_cast<uint8_t>(from), static_cast<uint8_t>(tag_bits + room)};
+        bits &= ~(ones << from);
+      }
+      whole_ &= bits == 0;
+      ++half;
+    }
+  }
 
-  void Sort(size_t count) {
-    Schedule({0, count, 0, false});
-    while (!pending_.empty()) {
-      const Group group = pending_.back();
-      pending_.pop_back();
-      Split(group);
+  // Whether it leaves out no bit that varies.
+  bool whole() const { return whole_; }
+
+  TENON_VECTORIZED void Apply(std::span<const SortEntry> entries, uint64_t* words) const noexcept {
+    constexpr size_t kAtOnce = 128;
+    std::array<std::array<uint64_t, kAtOnce>, 2> halves;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+    for (size_t first = 0; first < entries.size(); first += kAtOnce, words += kAtOnce) {
+      const size_t count = std::min(kAtOnce, entries.size() - first);
+      for (size_t i = 0; i < count; ++i) {
+        halves[0][i] = entries[first + i].window.high;
+        halves[1][i] = entries[first + i].window.low;
+        words[i] = entries[first + i].tag;
+      }
+      for (const auto [half, ones, from, to] : std::span(fields_).first(count_)) {
+        for (size_t i = 0; i < count; ++i) words[i] |= (halves[half][i] >> from & ones) << to;
+      }
     }
   }
 
  private:
-  // Entries whose keys agree in their first `depth` bytes. Each split moves them to the other array.
-  struct Group {
-    size_t first;
-    size_t count;
-    size_t depth;
-    bool in_scratch;
+  struct BitField {
+    size_t half;
+    uint64_t ones;
+    uint8_t from;
+    uint8_t to;
   };
 
-  std::span<SortEntry> EntriesOf(const Group& group) const {
-    return {(group.in_scratch ? scratch_ : entries_) + group.first, group.count};
+  std::array<BitField, 64> fields_;
+  size_t count_ = 0;
+  bool whole_ = true;
+};
+
+class KeySorter {
+ public:
+  KeySorter(SortEntry* entries, uint64_t* tags, FunctionRef<std::string_view(uint64_t)> key_of)
+      : entries_(entries), tags_(tags), key_of_(key_of) {}
+
+  // The windows of all groups are loaded in one loop, so that the waits for their records overlap.
+  void Sort(uint32_t count) {
+    Sort({0, count, 0});
+    for (std::vector<Group> groups; !ties_.empty(); groups.clear()) {
+      groups.swap(ties_);
+      for (const Group& group : groups) LoadWindows(group);
+      for (const Group& group : groups) Sort(group);
+    }
   }
 
-  std::string_view KeyOf(const SortEntry& entry) const { return Record::At(records_ + entry.offset).key; }
+ private:
+  // Entries whose keys agree in their first `depth` bytes, where their windows start.
+  struct Group {
+    uint32_t first;
+    uint32_t count;
+    size_t depth;
+  };
 
-  void Schedule(const Group& group) {
-    if (group.count > kInsertionRows) {
-      pending_.push_back(group);
+  void LoadWindows(const Group& group) {
+    for (size_t i = group.first; i < group.first + group.count; ++i)
+      entries_[i] = {KeyWindow::Of(key_of_(tags_[i]).substr(group.depth)), tags_[i]};
+  }
+
+  void Sort(const Group& group) {
+    const std::span entries(entries_ + group.first, group.count);
+    const std::span words(tags_ + group.first, group.count);
+    if (group.count <= kInsertionRows) {
+      SortByInsertion(entries, group.depth);
+      std::ranges::transform(entries, words.begin(), &SortEntry::tag);
       return;
     }
-    const std::span<const SortEntry> from = EntriesOf(group);
-    SortEntry* const sorted = entries_ + group.first;
-    const size_t known_bytes = group.depth + 8;
+    const Variety variety = VarietyOf(entries);
+    if (variety.window == KeyWindow() && variety.keys_go_on) {
+      std::ranges::transform(entries, words.begin(), &SortEntry::tag);
+      ties_.push_back({group.first, group.count, group.depth + KeyWindow::kBytes});
+      return;
+    }
+    const auto tag_bits = static_cast<int>(std::bit_width(variety.tags));
+    TENON_CHECK(tag_bits <= SortEntry::kMostTagBits);
+    const Abbreviation abbreviation(variety.window, tag_bits);
+    abbreviation.Apply(entries, words.data());
+    SortWords(words, reinterpret_cast<uint64_t*>(entries.data()));
+    if (!abbreviation.whole() || variety.keys_go_on) NoteTies(group, tag_bits, abbreviation.whole());
+    for (uint64_t& word : words) word &= (uint64_t{1} << tag_bits) - 1;
+  }
+
+  void NoteTies(const Group& group, int tag_bits, bool same_windows) {
+    const auto tied = [=](uint64_t a, uint64_t b) { return (a ^ b) >> tag_bits == 0; };
+    uint64_t* const end = tags_ + group.first + group.count;
+    for (uint64_t* at = tags_ + group.first; (at = std::adjacent_find(at, end, tied)) != end;) {
+      const uint64_t* const first = at;
+      at = std::find_if_not(at + 2, end, [&](uint64_t word) { return tied(word, *first); });
+      const size_t depth = group.depth + (same_windows ? KeyWindow::kBytes : 0);
+      if (same_windows && key_of_(*first & ((uint64_t{1} << tag_bits) - 1)).size() <= depth) continue;
+      ties_.push_back({static_cast<uint32_t>(first - tags_), static_cast<uint32_t>(at - first), depth});
+    }
+  }
+
+  void SortByInsertion(std::span<SortEntry> entries, size_t depth) const {
     const auto less = [&](const SortEntry& a, const SortEntry& b) {
-      if (a.prefix != b.prefix) [[likely]]
-        return a.prefix < b.prefix;
-      if (std::min(a.key_size, b.key_size) <= known_bytes) return a.key_size < b.key_size;
-      return CompareBytes(KeyOf(a).substr(known_bytes), KeyOf(b).substr(known_bytes)) < 0;
+      if (a.window != b.window) return a.window < b.window;
+      const int order =
+          a.window.goes_on() ? key_of_(a.tag).substr(depth).compare(key_of_(b.tag).substr(depth)) : 0;
+      return order != 0 ? order < 0 : a.tag < b.tag;
     };
-    for (size_t i = 0; i < from.size(); ++i) {
-      const SortEntry entry = from[i];
+    for (size_t i = 1; i < entries.size(); ++i) {
+      const SortEntry entry = entries[i];
       size_t at = i;
-      for (; at > 0 && less(entry, sorted[at - 1]); --at) sorted[at] = sorted[at - 1];
-      sorted[at] = entry;
+      for (; at > 0 && less(entry, entries[at - 1]); --at) entries[at] = entries[at - 1];
+      entries[at] = entry;
     }
-  }
-
-  void Split(const Group& group) {
-    const std::span<SortEntry> from = EntriesOf(group);
-    uint64_t in_any = 0;
-    uint64_t in_all = ~uint64_t{0};
-    for (const SortEntry& entry : from) {
-      in_any |= entry.prefix;
-      in_all &= entry.prefix;
-    }
-    if (in_any == in_all) {
-      Deepen(group);
-      return;
-    }
-    const int shift = std::max(static_cast<int>(std::bit_width(in_any ^ in_all)) - 8, 0);
-    const auto digit = [shift](uint64_t prefix) { return prefix >> shift & 0xff; };
-    const size_t lowest = digit(in_all);
-    const size_t highest = digit(in_any);
-    std::array<uint32_t, 256> next;  // NOLINT(cppcoreguidelines-pro-type-member-init): only a range is used
-    std::fill(&next[lowest], &next[highest] + 1, 0);
-    for (const SortEntry& entry : from) ++next[digit(entry.prefix)];
-    for (size_t d = lowest, start = 0; d <= highest; ++d) start += std::exchange(next[d], start);
-    SortEntry* const to = (group.in_scratch ? entries_ : scratch_) + group.first;
-    for (const SortEntry& entry : from) to[next[digit(entry.prefix)]++] = entry;
-    for (size_t d = lowest, start = 0; d <= highest; start = next[d++]) {
-      if (next[d] > start) Schedule({group.first + start, next[d] - start, group.depth, !group.in_scratch});
-    }
-  }
-
-  // The prefixes are all equal. Keys that end here can differ only in how many zeros they end with.
-  void Deepen(Group group) {
-    constexpr size_t kAhead = 8;
-    const std::span<SortEntry> entries = EntriesOf(group);
-    group.depth += 8;
-    if (std::ranges::all_of(entries, [&](const SortEntry& entry) { return entry.key_size <= group.depth; })) {
-      if (!std::ranges::is_sorted(entries, {}, &SortEntry::key_size))
-        std::ranges::stable_sort(entries, {}, &SortEntry::key_size);
-      if (group.in_scratch) std::ranges::copy(entries, entries_ + group.first);
-      return;
-    }
-    for (size_t i = 0; i < entries.size(); ++i) {
-      __builtin_prefetch(records_ + entries[std::min(i + kAhead, entries.size() - 1)].offset);
-      const std::string_view key = KeyOf(entries[i]);
-      entries[i].prefix = Prefix64(key.substr(std::min(group.depth, key.size())));
-    }
-    pending_.push_back(group);
   }
 
   SortEntry* entries_;
-  SortEntry* scratch_;
-  const char* records_;
-  std::vector<Group> pending_;
+  uint64_t* tags_;
+  FunctionRef<std::string_view(uint64_t)> key_of_;
+  std::vector<Group> ties_;  // still to be sorted
 };
 
 }  // namespace
 
-void SortByKey(std::span<SortEntry> entries, SortEntry* scratch, const char* records) {
-  KeySorter(entries.data(), scratch, records).Sort(entries.size());
+void SortByKey(std::span<SortEntry> entries, uint64_t* tags, FunctionRef<std::string_view(uint64_t)> key_of) {
+  KeySorter(entries.data(), tags, key_of).Sort(static_cast<uint32_t>(entries.size()));
 }
 
 }  // namespace tenon

@@ -1,8 +1,9 @@
 #include "exec/sort/merge_pass.h"
 
 #include <algorithm>
-#include <array>
 #include <utility>
+
+#include "exec/sort/run_merger.h"
 
 namespace tenon {
 namespace {
@@ -37,10 +38,8 @@ std::vector<std::span<Run>> PlanMergePass(std::span<Run> runs, size_t memory_byt
 void MergeGroup(std::span<Run> group, RunWriter writer) {
   {
     RunMerger merger(group, {});
-    std::array<const char*, 1024> records{};
-    while (const size_t count = merger.Next(records)) {
-      for (const char* record : std::span(records).first(count))
-        writer.Add({record, Record::At(record).end()});
+    for (std::span<const char*> records; !(records = merger.Next(SIZE_MAX)).empty();) {
+      for (const char* record : records) writer.Add({record, Record::At(record).end()});
     }
   }
   for (Run& run : group) run = Run();

@@ -10,6 +10,7 @@
 
 #include "exec/runtime/context.h"
 #include "exec/sort/sort_buffer.h"
+#include "storage/key/key.h"
 
 namespace tenon {
 

@@ -19,20 +19,21 @@ void SortBuffer::Resize(size_t bytes) {
   std::memmove(entries_end() - count_, buffer_.data() + entries_at, entry_bytes);
 }
 
-std::span<const SortEntry> SortBuffer::Sort() {
+std::span<const uint64_t> SortBuffer::Sort() {
   const std::span<SortEntry> entries(entries_end() - count_, count_);
-  std::ranges::reverse(entries);
-  SortByKey(entries, entries.data() - count_, buffer_.data());
-  return entries;
+  uint64_t* const offsets = reinterpret_cast<uint64_t*>(entries.data()) - count_;
+  std::ranges::reverse(entries);  // Records that came in order then need no sorting.
+  SortByKey(entries, offsets, [&](uint64_t offset) { return Record::At(RecordAt(offset)).key; });
+  return {offsets, count_};
 }
 
 Run SortBuffer::SortInto(RunWriter writer) {
-  constexpr size_t kAhead = 16;
-  const std::span<const SortEntry> entries = Sort();
-  for (size_t i = 0; i < entries.size(); ++i) {
-    const char* const later = RecordOf(entries[std::min(i + kAhead, entries.size() - 1)]);
+  constexpr size_t kAhead = 24;
+  const std::span<const uint64_t> offsets = Sort();
+  for (size_t i = 0; i < offsets.size(); ++i) {
+    const char* const later = RecordAt(offsets[std::min(i + kAhead, offsets.size() - 1)]);
     for (size_t line = 0; line < 3; ++line) __builtin_prefetch(later + 64 * line);
-    const char* const record = RecordOf(entries[i]);
+    const char* const record = RecordAt(offsets[i]);
     writer.Add({record, Record::At(record).end()});
   }
   Clear();

@@ -12,7 +12,8 @@ namespace tenon {
 // entries from the back. Not thread-safe.
 class SortBuffer {
  public:
-  // An entry's offset has 32 bits, so only a buffer for a single record may be larger than this.
+  // An entry's tag is its record's offset, so a larger buffer would leave its sort fewer bits of each key.
+  // Only a buffer for a single record may be larger.
   static constexpr size_t kMostBytes = 256 * kMiB;
 
   // The space that a record takes. `row_size` is as for Record::Room.
@@ -32,21 +33,20 @@ class SortBuffer {
   // Adds a record that Fits. The arguments are those of Record::Put.
   template <typename... Row>
   [[gnu::always_inline]] void Add(std::string_view key, std::string_view rank, const Row&... row) {
-    *(entries_end() - ++count_) = {Prefix64(key), static_cast<uint32_t>(used_),
-                                   static_cast<uint32_t>(key.size())};
+    *(entries_end() - ++count_) = {KeyWindow::Of(key), used_};
     used_ = static_cast<size_t>(Record::Put(buffer_.data() + used_, key, rank, row...) - buffer_.data());
   }
 
-  // The entries in key order, with ties in the order they were added. Call Clear before adding more.
-  std::span<const SortEntry> Sort();
-  const char* RecordOf(const SortEntry& entry) const { return buffer_.data() + entry.offset; }
+  // The records' offsets in key order, with ties in the order they were added. Call Clear before adding more.
+  std::span<const uint64_t> Sort();
+  const char* RecordAt(uint64_t offset) const { return buffer_.data() + offset; }
   void Clear() { used_ = count_ = 0; }
 
   // Sorts the records, writes them and clears the buffer.
   Run SortInto(RunWriter writer);
 
  private:
-  static constexpr size_t kEntryBytes = 2 * sizeof(SortEntry);  // with the sort's scratch space
+  static constexpr size_t kEntryBytes = sizeof(SortEntry) + sizeof(uint64_t);  // with the sort's result
 
   SortEntry* entries_end() const { return reinterpret_cast<SortEntry*>(buffer_.data() + buffer_.size()); }
 

@@ -254,7 +254,8 @@ class HashJoin::Run {
     memory_->tables.resize(parts.count());
     context_.executor().ForEach(parts.count(), [&](Worker& /*worker*/, size_t i) {
       if (parts[i].spilled.rows() > 0) return Demand::kMore;
-      memory_->tables[i].Build(parts[i].held, parts[i].held_rows, kSeed, memory_->index.data() + starts[i]);
+      memory_->tables[i].Build(parts[i].held, parts[i].held_rows, kSeed,
+                               memory_->index.span().subspan(starts[i], starts[i + 1] - starts[i]));
       table_of_[i] = &memory_->tables[i];
       return Demand::kMore;
     });

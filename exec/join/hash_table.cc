@@ -19,11 +19,13 @@ std::pair<HashTable::Bucket*, size_t> HashTable::Find(uint64_t hash, std::string
   }
 }
 
-// Buckets for all the rows leave links for a fifth of them. If more repeat a key, the first try has counted
-// the keys, and the second fits.
-void HashTable::Build(std::span<const std::span<char>> blocks, uint64_t rows, uint64_t seed, char* memory) {
-  buckets_ = reinterpret_cast<Bucket*>(memory + (0 - std::bit_cast<size_t>(memory)) % alignof(Bucket));
-  const char* const end = memory + MemoryBytes(rows);
+// In MemoryBytes, buckets for all the rows leave links for a fifth of them. If more repeat a key, the first
+// try has counted the keys, and the second fits.
+void HashTable::Build(std::span<const std::span<char>> blocks, uint64_t rows, uint64_t seed,
+                      std::span<char> memory) {
+  buckets_ =
+      reinterpret_cast<Bucket*>(memory.data() + (0 - std::bit_cast<size_t>(memory.data())) % alignof(Bucket));
+  const char* const end = memory.data() + memory.size();
   if (const std::optional<uint64_t> keys = Fill(blocks, rows, seed, end)) Fill(blocks, *keys, seed, end);
 }
 

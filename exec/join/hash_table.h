@@ -57,13 +57,28 @@ class HashTable {
     return rows * sizeof(Entry::Link) + 2 * sizeof(Bucket);
   }
 
-  // `blocks` hold `rows` records, hashed with `seed`. They, and MemoryBytes(rows) at `memory`, must outlast
-  // its use. A key's records keep their order. A table that was never built is empty.
-  void Build(std::span<const std::span<char>> blocks, uint64_t rows, uint64_t seed, char* memory);
+  // With this much, a table of keys that often repeat is built in one pass and not two.
+  static constexpr size_t AmpleBytes(uint64_t rows) {
+    return MemoryBytes(rows) + rows / kKeysPerBucket * sizeof(Bucket);
+  }
+
+  // `blocks` hold `rows` records, hashed with `seed`. They, and `memory` of at least MemoryBytes(rows), must
+  // outlast its use. A key's records keep their order. A table that was never built is empty.
+  void Build(std::span<const std::span<char>> blocks, uint64_t rows, uint64_t seed, std::span<char> memory);
 
   // A probe is a guess and its confirmation. Take each for a whole batch, prefetching, so that misses
-  // overlap.
+  // overlap. A guess reads the key's home bucket, and for a few keys the next one too.
   const void* FirstRead(uint64_t hash) const { return Home(hash); }
+  const void* SecondRead(uint64_t hash) const { return After(Home(hash)); }
+
+  // Guesses from the home bucket alone, with no branch. Returns false if that does not suffice.
+  bool GuessAtHome(uint64_t hash, Entry& guess) const {
+    constexpr unsigned kLastSlot = 1U << 14;
+    const Bucket* const bucket = Home(hash);
+    const unsigned stops = bucket->EmptyOrTagged(Tag(hash));
+    guess = bucket->At(Bucket::FirstOf(stops | kLastSlot));
+    return stops != 0;
+  }
 
   Entry Guess(uint64_t hash) const {
     const Bucket* bucket = Home(hash);

@@ -9,11 +9,14 @@
 #include "exec/join/merge_join.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "exec/join/pair_once_join.h"
 #include "exec/runtime/make_source.h"
 #include "exec/runtime/push_bounded.h"
+#include "storage/base/cpu.h"
+#include "storage/key/key_window.h"
 #include "storage/spill/spool.h"
 
 namespace tenon {
@@ -25,6 +28,7 @@ using InputSet = uint64_t;
 constexpr InputSet Bit(size_t input) { return InputSet{1} << input; }
 
 constexpr uint32_t kFewRows = 8;
+static_assert(kNoRow == UINT32_MAX);
 
 struct Fate {
   InputSet written = 0;  // the result has the product of these inputs' rows
@@ -48,6 +52,14 @@ inline Fate FateOf(JoinKind kind, InputSet having, size_t inputs) {
   return fate;
 }
 
+// Lists the `count` rows from `first` on, or a single one again and again. The same stores serve for any
+// count up to kFewRows.
+[[gnu::always_inline]] inline void PutFewRows(uint32_t* to, uint32_t first, uint32_t count) {
+  using Rows [[gnu::vector_size(kFewRows * sizeof(uint32_t))]] = uint32_t;
+  const Rows rows = first + (Rows{0, 1, 2, 3, 4, 5, 6, 7} & (0U - static_cast<uint32_t>(count > 1)));
+  std::memcpy(to, &rows, sizeof(rows));
+}
+
 // Joins one range of keys. Its methods return false once the consumer has had enough.
 class KeyRangeJoin {
  public:
@@ -63,6 +75,8 @@ class KeyRangeJoin {
     written_inputs_ = std::span(inputs_).first(OnlyFilters(spec.kind) ? 1 : inputs_.size());
     size_t width = 0;
     for (size_t i = 0; i < written_inputs_.size(); ++i) width += spec.sides[i].width;
+    for (InputSet having = 0; having < written_of_.size(); ++having)
+      written_of_[having] = FateOf(spec.kind, having, 2).written;
     cells_.Reserve(width, context.settings().BatchRows(width));
     for (size_t i = 0; i < inputs_.size(); ++i) {
       inputs_[i].side = spec.sides[i];
@@ -87,6 +101,12 @@ class KeyRangeJoin {
   }
 
  private:
+  // The rows of one key in a batch.
+  struct KeyRun {
+    KeyWindow window;
+    uint32_t end;
+  };
+
   struct Input {
     MergeJoinSpec::Side side;
     MatchCounter* counter = nullptr;
@@ -94,10 +114,11 @@ class KeyRangeJoin {
     KeyedBatch rows;
     uint32_t at = 0;  // the current key's rows are `at` to `end`
     uint32_t end = 0;
-    std::vector<uint32_t> ends;
-    const uint32_t* next_end = nullptr;
+    std::vector<KeyRun> runs;
+    const KeyRun* next_run = nullptr;
     uint64_t matched = 0;
-    std::vector<uint32_t> unmatched;
+    std::vector<uint32_t> unmatched;  // The first `unmatched_count` are rows of the batch.
+    size_t unmatched_count = 0;
 
     // What it gives to the product: `count` rows of `source` from `first` on, or one row of nulls.
     Batch source;
@@ -111,25 +132,30 @@ class KeyRangeJoin {
     std::string_view key() const { return rows.keys[at]; }
 
     // Finds where each key's rows end, for the whole batch and with no branch: their number is unpredictable.
-    void FindEnds() {
+    void FindRuns() {
       const auto size = static_cast<uint32_t>(rows.batch.rows);
-      ends.resize(size + 1);
-      uint32_t* to = ends.data();
+      runs.resize(std::max<size_t>(runs.size(), size));
+      unmatched.resize(std::max<size_t>(unmatched.size(), size + kFewRows));
+      const std::string_view* const keys = rows.keys;
+      KeyRun* run = runs.data();
+      KeyWindow last = KeyWindow::Of(keys[0]);
       for (uint32_t row = 1; row < size; ++row) {
-        *to = row;
-        to += SameBytes(rows.keys[row], rows.keys[row - 1]) ? 0 : 1;
+        const KeyWindow window = KeyWindow::Of(keys[row]);
+        *run = {last, row};
+        run += (window.goes_on() ? keys[row] == keys[row - 1] : window == last) ? 0 : 1;
+        last = window;
       }
-      *to = size;
-      next_end = ends.data();
+      *run = {last, size};
+      next_run = runs.data();
     }
-    void TakeNextKey() { end = *next_end++; }
+    void TakeNextKey() { end = next_run++->end; }
     void Give(bool written) {
       first = written ? at : kNoRow;
       count = written ? end - at : 1;
     }
     [[gnu::always_inline]] void Pass(bool has_partner) {
       if (has_partner) matched += end - at;
-      for (; !has_partner && at < end; ++at) unmatched.push_back(at);
+      for (; !has_partner && at < end; ++at) unmatched[unmatched_count++] = at;
       at = end;
     }
   };
@@ -139,6 +165,7 @@ class KeyRangeJoin {
   bool JoinBatches() {
     const std::span<Input, kInputs> inputs(inputs_.data(), inputs_.size());
     for (;;) {
+      if (kInputs == 2 && !inputs[0].ended() && !inputs[1].ended()) JoinUsualKeys(inputs[0], inputs[1]);
       InputSet having = 0;
       std::string_view key;
       for (size_t i = 0; i < inputs.size(); ++i) {
@@ -167,19 +194,74 @@ class KeyRangeJoin {
       if (open != 0) [[unlikely]]
         return JoinLongKey(std::string(key), fate, open);
       if (repeating <= 1 && most_rows <= kFewRows && pending_ + most_rows < cells_.capacity()) [[likely]] {
-        // One row with a few: the same stores serve for any number of them.
-        for (Input& input : inputs) {
-          const uint32_t step = input.count > 1 ? ~0U : 0;
-          const uint32_t first = input.first;
-          uint32_t* const picks = input.picks.data() + pending_;
-          for (uint32_t i = 0; i < kFewRows; ++i) picks[i] = first + (i & step);
-        }
+        for (Input& input : inputs) PutFewRows(input.picks.data() + pending_, input.first, input.count);
         pending_ += fate.written != 0 ? most_rows : 0;
       } else if (fate.written != 0 && !AddProduct(inputs)) {
         return false;
       }
       for (size_t i = 0; i < inputs.size(); ++i) inputs[i].Pass((fate.matched & Bit(i)) != 0);
     }
+  }
+
+  // Does the work of JoinBatches for two inputs, up to the first key that is null, ends a batch, or pairs
+  // more than one row with a few. No branch depends on which inputs have a key, since that cannot be
+  // predicted.
+  TENON_TUNED void JoinUsualKeys(Input& left, Input& right) noexcept {
+    struct Side {
+      explicit Side(Input& input)
+          : run(input.next_run), at(input.at), unmatched(input.unmatched.data() + input.unmatched_count) {}
+
+      // These take masks of all ones or none.
+      uint32_t RowsIf(uint32_t has) const { return (run->end - at) & has; }
+      void Pass(uint32_t rows, uint32_t matches) {
+        PutFewRows(unmatched, at, rows);
+        unmatched += rows & ~matches;
+        at += rows;
+        run += rows != 0 ? 1 : 0;
+      }
+      void SaveTo(Input& input) const {
+        const auto unmatched_count = static_cast<size_t>(unmatched - input.unmatched.data());
+        input.matched += at - input.at - (unmatched_count - input.unmatched_count);
+        input.unmatched_count = unmatched_count;
+        input.at = input.end = at;
+        input.next_run = run;
+      }
+
+      const KeyRun* run;
+      uint32_t at;
+      uint32_t* unmatched;
+    };
+    const auto mask = [](bool truth) { return 0U - static_cast<uint32_t>(truth); };
+    Side a(left);
+    Side b(right);
+    const size_t most_pending = cells_.capacity() - std::min<size_t>(cells_.capacity(), kFewRows);
+    size_t pending = pending_;
+    while (pending < most_pending && a.run->end != left.rows.batch.rows &&
+           b.run->end != right.rows.batch.rows) {
+      uint32_t in_a = mask(!(b.run->window < a.run->window));
+      uint32_t in_b = mask(!(a.run->window < b.run->window));
+      if (a.run->window.goes_on()) {
+        const int order = left.rows.keys[a.at].compare(right.rows.keys[b.at]);
+        in_a = mask(order <= 0);
+        in_b = mask(order >= 0);
+      }
+      const uint32_t a_rows = a.RowsIf(in_a);
+      const uint32_t b_rows = b.RowsIf(in_b);
+      if ((a_rows | b_rows) >= kFewRows || a_rows * b_rows > std::max(a_rows, b_rows) ||
+          is_null_(left.rows.keys[a.at])) [[unlikely]]
+        break;
+      const InputSet written = written_of_[(in_a & 1) | (in_b & 2)];
+      const uint32_t writes_a = mask((written & 1) != 0);
+      const uint32_t writes_b = mask((written & 2) != 0);
+      PutFewRows(left.picks.data() + pending, a.at | ~writes_a, a_rows & writes_a);
+      PutFewRows(right.picks.data() + pending, b.at | ~writes_b, b_rows & writes_b);
+      pending += std::max(a_rows & writes_a, b_rows & writes_b);
+      a.Pass(a_rows, in_b);
+      b.Pass(b_rows, in_a);
+    }
+    a.SaveTo(left);
+    b.SaveTo(right);
+    pending_ = pending;
   }
 
   // Counts through the inputs' rows like an odometer, the last input fastest.
@@ -289,15 +371,15 @@ class KeyRangeJoin {
     if (input.rows.batch.rows == 0) {
       input.cursor = nullptr;
     } else {
-      input.FindEnds();
+      input.FindRuns();
       input.counter->Read(worker_, {input.rows.keys, input.rows.batch.rows});
     }
   }
 
   void Report(Input& input) {
     input.counter->Matched(worker_, std::exchange(input.matched, 0));
-    input.counter->Unmatched(worker_, input.rows, input.unmatched);
-    input.unmatched.clear();
+    input.counter->Unmatched(worker_, input.rows,
+                             std::span(input.unmatched).first(std::exchange(input.unmatched_count, 0)));
   }
 
   bool Flush() {
@@ -327,6 +409,7 @@ class KeyRangeJoin {
   Consumer out_;
   std::vector<Input> inputs_;
   std::span<Input> written_inputs_;
+  std::array<InputSet, 4> written_of_ = {};  // by which of two inputs have a key
   BatchBuffer cells_;
   size_t pending_ = 0;
 };

@@ -44,8 +44,8 @@ void LoadedTable::Load(std::span<const SpilledBlock> blocks, uint64_t seed) {
     rows += block.rows;
     bytes += block.ref.bytes;
   }
-  char* const index = memory_.Ensure(HashTable::MemoryBytes(rows) + bytes);
-  char* to = index + HashTable::MemoryBytes(rows);
+  char* const index = memory_.Ensure(HashTable::AmpleBytes(rows) + bytes);
+  char* to = index + HashTable::AmpleBytes(rows);
   blocks_.clear();
   Prefetch(blocks);
   for (const SpilledBlock& block : blocks) {
@@ -53,7 +53,7 @@ void LoadedTable::Load(std::span<const SpilledBlock> blocks, uint64_t seed) {
     blocks_.emplace_back(to, block.ref.bytes);
     to += block.ref.bytes;
   }
-  table_.Build(blocks_, rows, seed, index);
+  table_.Build(blocks_, rows, seed, {index, HashTable::AmpleBytes(rows)});
 }
 
 // Buffer::Ensure leaves a sixteenth to spare.
@@ -146,7 +146,7 @@ Demand PairJoin::JoinByTablefuls(const Pair& pair, size_t held, ProbePass first_
   for (bool first_time = true; first_time || !rest.empty(); first_time = false) {
     size_t count = 0;
     for (size_t bytes = 0; count < rest.size(); ++count) {
-      bytes += rest[count].ref.bytes + HashTable::MemoryBytes(rest[count].rows);
+      bytes += rest[count].ref.bytes + HashTable::AmpleBytes(rest[count].rows);
       if (count > 0 && pair.one_key && bytes > table_bytes) break;
     }
     loaded.Load(rest.first(count), seed);

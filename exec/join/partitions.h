@@ -35,7 +35,7 @@ class SpilledRows {
   size_t block_count() const { return pages_.size() * kPageBlocks + latest_.size(); }
   uint64_t rows() const { return rows_; }
   uint64_t bytes() const { return bytes_; }
-  uint64_t table_bytes() const { return bytes_ + HashTable::MemoryBytes(rows_); }
+  uint64_t table_bytes() const { return bytes_ + HashTable::AmpleBytes(rows_); }
 
  private:
   static constexpr size_t kPageBlocks = 128;

@@ -46,15 +46,26 @@ Prober::Prober(const JoinShape& shape, Context& context) : shape_(shape) {
   }
 }
 
+// The probes whose home bucket is full take a round of their own, since each would wait for memory alone.
 void Prober::Look(const Probes& probes) {
   const std::span<const uint32_t> chosen = probes.chosen;
   const HashTable* const* const tables = probes.tables;
   const uint64_t* const hashes = probes.hashes;
   entries_.resize(chosen.size());
   HashTable::Entry* const entries = entries_.data();
+  overflowed_.resize(chosen.size());
+  uint32_t* const overflowed = overflowed_.data();
+  size_t count = 0;
   Pipelined<1>(
       chosen.size(), [=](size_t i) { return tables[chosen[i]]->FirstRead(hashes[chosen[i]]); },
-      [=](size_t i) { entries[i] = tables[chosen[i]]->Guess(hashes[chosen[i]]); });
+      [=, &count](size_t i) {
+        overflowed[count] = static_cast<uint32_t>(i);
+        count += tables[chosen[i]]->GuessAtHome(hashes[chosen[i]], entries[i]) ? 0 : 1;
+      });
+  const auto row_of = [=](size_t at) { return chosen[overflowed[at]]; };
+  Pipelined<1>(
+      count, [=](size_t at) { return tables[row_of(at)]->SecondRead(hashes[row_of(at)]); },
+      [=](size_t at) { entries[overflowed[at]] = tables[row_of(at)]->Guess(hashes[row_of(at)]); });
 }
 
 // Which probes miss cannot be predicted, so they are set apart with no branch, and checked in their own loop.

@@ -89,8 +89,9 @@ class Prober {
 
   const JoinShape& shape_;
   std::vector<HashTable::Entry> entries_;
-  std::vector<uint32_t> hit_;     // places in `entries_`
-  std::vector<uint32_t> missed_;  // rows
+  std::vector<uint32_t> overflowed_;  // places in `entries_`
+  std::vector<uint32_t> hit_;         // likewise
+  std::vector<uint32_t> missed_;      // rows
 
   // The result to come: a row of the probing side, and its partner's record or null.
   std::vector<uint32_t> picks_;

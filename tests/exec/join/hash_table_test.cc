@@ -36,7 +36,7 @@ TEST(HashTable, GivesEachKeysRecordsInTheirOrder) {
     const size_t misalignment = Between(random, 0, 63);
     std::vector<char> memory(misalignment + HashTable::MemoryBytes(rows));
     HashTable table;
-    table.Build(blocks, rows, seed, memory.data() + misalignment);
+    table.Build(blocks, rows, seed, std::span(memory).subspan(misalignment));
     for (size_t number = 0; number < keys + 20; ++number) {
       const std::string key = std::to_string(number);
       const uint64_t hash = HashKey(key, seed);

@@ -1,5 +1,8 @@
 // Functions of datetimes.
 
+#include <algorithm>
+#include <cstring>
+
 #include "exec/functions/builtin.h"
 #include "exec/functions/date_pattern.h"
 #include "exec/runtime/context.h"
@@ -141,6 +144,23 @@ Value FromPattern(Arguments in) {
       .Help("correct the pattern, or FILTER out such rows first: a header line is one");
 }
 
+// Nearly every call has one pattern, and texts that fit its fixed layout. FromPattern takes the other rows.
+void ColumnFromPattern(const Batch& arguments, Value* out, Workspace& work) {
+  const std::span<const Value> patterns = arguments.column(1);
+  const auto is_first = [&](const Value& pattern) {
+    return std::memcmp(&pattern, patterns.data(), sizeof(Value)) == 0;
+  };
+  const bool any_text = std::ranges::any_of(arguments.column(0), [](Value text) { return !text.is_null(); });
+  if (arguments.columns.size() > 2 || !any_text || patterns[0].is_null() ||
+      !std::ranges::all_of(patterns, is_first))
+    return Strict<FromPattern>(arguments, out, work);
+  work.Compiled<DatePattern>(patterns[0].bytes()).ParseFixed(arguments.column(0), work.zone(), out);
+  for (size_t row = 0; row < arguments.rows; ++row) {
+    if (out[row].is_null() && !arguments.columns[0][row].is_null()) [[unlikely]]
+      out[row] = FromPattern({arguments.columns, row, work});
+  }
+}
+
 Value ToString(Arguments in) {
   if (in.size() > 1) {
     in.work.Compiled<DatePattern>(in.text(1)).Print(in[0], in.work.text);
@@ -175,7 +195,7 @@ constexpr auto kDateFunctions = std::to_array<Builtin>({
     {"SubtractDuration", {kDateTime, kText}, kDateTime, Strict<Shifted<-1>>},
     {"ToDate", {kText}, kDateTime, Strict<FromIsoText>},
     {"ToDate", {kLong}, kDateTime, Strict<FromMilliseconds>},
-    {"ToDate", AtLeast(2, {kText, kText, kText}), kDateTime, Strict<FromPattern>},
+    {"ToDate", AtLeast(2, {kText, kText, kText}), kDateTime, ColumnFromPattern},
     {"ToMilliSeconds", {kDateTime}, kLong, Strict<ToMilliseconds>},
     {"ToString", AtLeast(1, {kDateTime, kText}), kText, Strict<ToString>},
     {"ToUnixTime", {kDateTime}, kLong, Strict<ToUnixTime>},

@@ -335,10 +335,13 @@ void DatePattern::FindFixedLayout() {
 }
 
 // Null leaves the text to the general parser.
-[[gnu::flatten]] Value DatePattern::ParseFixed(std::string_view text, const TimeZone& zone) const {
+inline Value DatePattern::ParseFixed(std::string_view text, const TimeZone& zone) const {
+  if (text.size() != fixed_size_ || fixed_size_ == 0) return {};
   if (is_plain_date_) {
     const std::optional<CivilTime> date = ReadPlainDate(text);
-    return date && date->IsValid() ? zone.Exactly(*date) : Value();
+    if (date && date->IsValid()) [[likely]]
+      return zone.Exactly(*date);
+    return {};
   }
   bool fits = true;
   for (const auto& [offset, c] : fixed_literals_) fits &= text[offset] == c;
@@ -350,6 +353,11 @@ void DatePattern::FindFixedLayout() {
   }
   if (!fits || !civil.IsValid()) return {};
   return zone.Exactly(civil);
+}
+
+[[gnu::flatten]] void DatePattern::ParseFixed(std::span<const Value> texts, const TimeZone& zone,
+                                              Value* datetimes) const {
+  for (const Value text : texts) *datetimes++ = ParseFixed(text.bytes(), zone);
 }
 
 void DatePattern::Print(Value datetime, TextBuffer& out) const {
@@ -382,9 +390,7 @@ void DatePattern::Print(Value datetime, TextBuffer& out) const {
 }
 
 Value DatePattern::Parse(std::string_view text, const TimeZone& zone) const {
-  if (fixed_size_ != 0 && text.size() == fixed_size_) {
-    if (const Value datetime = ParseFixed(text, zone); !datetime.is_null()) return datetime;
-  }
+  if (const Value datetime = ParseFixed(text, zone); !datetime.is_null()) return datetime;
   Reading reading(text, first_two_digit_year_);
   for (size_t i = 0; i < tokens_.size(); ++i) {
     if (!reading.Take(tokens_[i], i + 1 < tokens_.size() && tokens_[i + 1].IsNumber())) return {};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -23,6 +24,9 @@ class DatePattern {
   // text settles only the instant. Null if the text does not fit the pattern, shows no real date, or shows a
   // time that the zone's clocks skip.
   Value Parse(std::string_view text, const TimeZone& zone) const;
+
+  // The same for a column, but only for the texts that have the pattern's fixed layout. The others give null.
+  void ParseFixed(std::span<const Value> texts, const TimeZone& zone, Value* datetimes) const;
 
  private:
   struct Token {

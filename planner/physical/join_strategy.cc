@@ -114,9 +114,8 @@ class Chooser {
       largest_table_bytes =
           std::max(largest_table_bytes,
                    std::min(TableBytesOf(step.sides[kLeft]), TableBytesOf(step.sides[kRight])).value_or(0));
-    // A partition that overflows by a tenth costs less than one more scan.
-    const uint64_t count =
-        largest_table_bytes * 9 / 10 * steps_.size() / std::max<size_t>(memory_bytes_, 1) + 1;
+    // This leaves out the blocks that are being filled: a small overflow costs less than one more scan.
+    const uint64_t count = largest_table_bytes * steps_.size() / std::max<size_t>(memory_bytes_, 1) + 1;
     const bool pays = count <= most && kept_bytes >= file_bytes / 4 * 3 &&
                       file_bytes <= context_.settings().cache_bytes / 2;
     return pays && options_.order == JoinOrder::kAny ? static_cast<uint32_t>(count) : 1;
@@ -159,8 +158,8 @@ class Chooser {
     return choice_.strategy == JoinStrategy::kSkewed ? JoinReason::kHotKeys : JoinReason::kTooLarge;
   }
 
-  void SetAsideForOrder() {
-    choice_.order_bytes = memory_bytes_ / 3;
+  void SetAsideForOrder(size_t one_part_in = 3) {
+    choice_.order_bytes = memory_bytes_ / one_part_in;
     memory_bytes_ -= choice_.order_bytes;
   }
 
@@ -185,7 +184,12 @@ class Chooser {
           .At(options_.location.where, options_.location.excerpt)
           .Help("{} to merge them in one pass, or raise --memory", HowToDropStrategy(options_.location));
     }
-    if (options_.order != JoinOrder::kAny) SetAsideForOrder();
+    // The left input's order needs no sort if the right input stays in memory, so one that may do comes
+    // first.
+    const bool may_stream = options_.order == JoinOrder::kOfLeft && !KeepsRight(options_.kind) &&
+                            steps_.size() == 1 &&
+                            Fits(TableBytesOf(steps_[0].sides[kRight]), memory_bytes_ * 3 / 2);
+    if (options_.order != JoinOrder::kAny) SetAsideForOrder(may_stream ? 10 : 3);
     choice_.strategy = options_.strategy == JoinStrategy::kMerge ? JoinStrategy::kHash
                        : is_auto()                               ? JoinStrategy::kReplicated
                                                                  : options_.strategy;

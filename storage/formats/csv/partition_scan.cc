@@ -1,19 +1,18 @@
 // A row that must wait for a later partition is already in a file: its own. So the first pass gives the rows
 // of the first partition, and spills only the positions of the others, in about three bytes each. A later
-// pass reads the file again, moves the rows of its partition together, and parses those alone.
+// pass reads the file again, and picks out the rows of its partition.
 //
-//   positions := list_end[4]* list*           for each run of rows, a list for each later partition
-//   list      := (varint(gap) varint(size))*  the gap is from the end of the list's last row
+//   positions := list_end[4]* list*    for each run of rows, a list (row_lists.h) for each later partition
 
 #include "storage/formats/csv/partition_scan.h"
 
 #include <algorithm>
 #include <atomic>
-#include <cstring>
 #include <mutex>
 
 #include "storage/base/hash.h"
 #include "storage/formats/csv/block_scan.h"
+#include "storage/formats/csv/row_lists.h"
 #include "storage/formats/partitioner.h"
 
 namespace tenon {
@@ -57,19 +56,29 @@ class RowDivider {
     Chosen* const chosen = chosen_.data();
     const size_t count = chosen_.size();
     for (uint32_t row = 0; row < batch.rows; ++row) *chosen[partitioner_.PartitionOfRow(row)].end++ = row;
-    for (size_t partition = 1; partition < count; ++partition)
-      lists_[partition].Add(chosen[partition].rows(), extents);
+    only_views_ = only_views_ && OnlyViews(batch, text_);
+    for (size_t partition = 1; partition < count; ++partition) {
+      if (only_views_) {
+        lists_[partition].AddViews(batch, chosen[partition].rows());
+      } else {
+        lists_[partition].AddRows(extents, origin_, chosen[partition].rows());
+      }
+    }
     return cells_.Gather(batch, chosen[0].rows());
   }
 
-  void Start(size_t begin) {
-    for (List& list : lists_) list.Reset(begin);
+  // The rows to come lie in `text`, and their extents count from `origin`.
+  void Start(std::string_view text, const char* origin) {
+    text_ = text;
+    origin_ = origin;
+    only_views_ = true;
+    for (RowListWriter& list : lists_) list.Start(text);
   }
 
   std::string_view Positions() {
     positions_.resize((lists_.size() - 1) * sizeof(uint32_t));
     for (size_t partition = 1; partition < lists_.size(); ++partition) {
-      positions_.append(lists_[partition].bytes.data(), lists_[partition].size);
+      lists_[partition].AppendTo(positions_);
       Store(&positions_[(partition - 1) * sizeof(uint32_t)], static_cast<uint32_t>(positions_.size()));
     }
     return positions_;
@@ -87,33 +96,12 @@ class RowDivider {
     uint32_t* end = nullptr;
   };
 
-  struct List {
-    void Reset(size_t begin) {
-      size = 0;
-      last_end = static_cast<uint32_t>(begin);
-    }
-
-    void Add(std::span<const uint32_t> rows, std::span<const RowExtent> extents) {
-      bytes.resize(std::max(bytes.size(), size + 2 * kMaxVarintBytes * rows.size()));
-      char* to = bytes.data() + size;
-      uint32_t end = last_end;
-      for (const uint32_t row : rows) {
-        const RowExtent extent = extents[row];
-        to = PutVarint(PutVarint(to, extent.begin - std::exchange(end, extent.end)),
-                       extent.end - extent.begin);
-      }
-      size = static_cast<size_t>(to - bytes.data());
-      last_end = end;
-    }
-
-    std::vector<char> bytes;
-    size_t size = 0;
-    uint32_t last_end = 0;
-  };
-
   Partitioner partitioner_;
   std::vector<Chosen> chosen_;
-  std::vector<List> lists_;
+  std::vector<RowListWriter> lists_;
+  std::string_view text_;
+  const char* origin_ = nullptr;
+  bool only_views_ = true;
   BatchBuffer cells_;
   std::string positions_;
 };
@@ -124,19 +112,6 @@ std::string_view ListOf(std::string_view positions, size_t partition, size_t cou
                       : Load<uint32_t>(&positions[(which - 1) * sizeof(uint32_t)]);
   };
   return positions.substr(end_of(partition - 1), end_of(partition) - end_of(partition - 1));
-}
-
-// Moves the listed rows to the front of `text`, each with a line end, and returns them.
-std::string_view CompactRows(char* text, std::string_view list) {
-  char* to = text;
-  const char* from = text;
-  for (const char* at = list.data(); at != list.data() + list.size();) {
-    from += TakeVarint(at);
-    const size_t size = TakeVarint(at);
-    std::memmove(to, std::exchange(from, from + size), size);
-    to = Store(to + size, '\n');
-  }
-  return {text, to};
 }
 
 class FirstDecoder final : public BlockDecoder {
@@ -160,12 +135,12 @@ class FirstDecoder final : public BlockDecoder {
  private:
   bool DecodeRows(const TextRows& rows, BatchCallback emit) override {
     if (rows.begin >= rows.end) return true;
-    divider_.Start(rows.begin);
+    const std::string_view text = rows.text.substr(rows.begin, rows.end - rows.begin - 1);
+    divider_.Start(text, rows.text.data());
     const bool wants_more = Parse(rows, [&](const Batch& batch) {
       const Batch first = divider_.Divide(batch, parser_->extents());
       return first.rows == 0 || emit(first);
     });
-    const std::string_view text = rows.text.substr(rows.begin, rows.end - rows.begin - 1);
     const Notes::Run run{rows.offset + rows.begin, text.size(), Checksum(text),
                          notes_.positions->Append(divider_.Positions())};
     const std::scoped_lock lock(notes_.mutex);
@@ -197,7 +172,10 @@ class FirstPass final : public TextPass {
 class LaterDecoder final : public TextDecoder {
  public:
   LaterDecoder(const TextPassSpec& pass, const Notes& notes, size_t& next_run, ScanObserver& observer)
-      : TextDecoder(pass, observer), notes_(notes), next_run_(next_run) {}
+      : TextDecoder(pass, observer),
+        notes_(notes),
+        next_run_(next_run),
+        cells_(pass.scan.columns.size(), pass.batch_rows) {}
 
   bool Claim() override {
     if (next_run_ == notes_.runs.size()) return false;
@@ -215,11 +193,8 @@ class LaterDecoder final : public TextDecoder {
     if (list.empty()) return true;
     const bool is_large_row = run_->bytes > std::max(pass_.block_bytes, kLargeRowBytes);
     if (is_large_row) observer_.AwaitRoom(run_->bytes);
-    UsePart(notes_.part);
-    const std::string_view text = CompactRows(ReadAgain(), list);
-    index_.Build(text, ScanState(), part_->rules);
-    const bool wants_more =
-        Parse({.text = text, .index = &index_, .end = text.size(), .known_utf8 = true}, emit);
+    list_.Start(list, ReadAgain());
+    const bool wants_more = EmitViews(emit) && ParseRows(emit);
     if (is_large_row) {
       text_ = Buffer();
       index_ = {};
@@ -228,13 +203,28 @@ class LaterDecoder final : public TextDecoder {
   }
 
  private:
+  bool EmitViews(BatchCallback emit) {
+    for (Batch batch = list_.NextViews(cells_); batch.rows > 0; batch = list_.NextViews(cells_)) {
+      if (!emit(batch)) return false;
+    }
+    return true;
+  }
+
+  bool ParseRows(BatchCallback emit) {
+    const std::string_view text = list_.CompactRows();
+    if (text.empty()) return true;
+    UsePart(notes_.part);
+    index_.Build(text, ScanState(), part_->rules);
+    return Parse({.text = text, .index = &index_, .end = text.size(), .known_utf8 = true}, emit);
+  }
+
   // The positions are only right for the very same bytes, and a file system notices a change by samples.
   char* ReadAgain() {
     char* const text = text_.Ensure(run_->bytes + 1);
-    const RandomAccessFile& file = *part_->body->Rest().value().file;
-    const size_t got = file.ReadAt(run_->offset, {text, run_->bytes});
-    if (file.touched() && Checksum({text, got}) != run_->checksum)
-      FailFileChanged(pass_.input.files->path(part_->index), "was rewritten");
+    const RandomAccessFile& source = *notes_.part->body->Rest().value().file;
+    const size_t got = source.ReadAt(run_->offset, {text, run_->bytes});
+    if (source.touched() && Checksum({text, got}) != run_->checksum)
+      FailFileChanged(pass_.input.files->path(file()), "was rewritten");
     return text;
   }
 
@@ -242,6 +232,8 @@ class LaterDecoder final : public TextDecoder {
   size_t& next_run_;
   const Notes::Run* run_ = nullptr;
   Buffer positions_;
+  RowListReader list_;
+  BatchBuffer cells_;
   Buffer text_;
   TextIndex index_;
 };

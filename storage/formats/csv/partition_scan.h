@@ -8,7 +8,7 @@
 namespace tenon {
 
 // Makes the scans of the hash partitions of one plain file cheaper than a full pass each. The scan of the
-// first partition notes where the rows of the others lie, and their scans parse only those rows.
+// first partition notes where the rows of the others lie, and their scans pick out only those rows.
 class PartitionScans {
  public:
   // Returns null if there is nothing to gain, because the first partition has not been scanned to its end.

@@ -315,7 +315,6 @@ class DiffSource final : public Source {
 
 }  // namespace
 
-// Each worker has two sorters, two spools and its output. One worker at a time also has copies of a huge row.
 void DiffCounts::Add(const DiffCounts& part) {
   added += part.added;
   removed += part.removed;
@@ -330,6 +329,7 @@ void DiffCounts::Add(const DiffCounts& part) {
   }
 }
 
+// Each worker has two sorters, two spools and its output. One worker at a time also has copies of a huge row.
 size_t DiffWorkerBytes(const Settings& settings) {
   return settings.operator_bytes / 16 + settings.threads * 3 * kMiB + 4 * settings.max_row_bytes;
 }

@@ -40,14 +40,14 @@ struct Holders {
   size_t emitting = 0;
 };
 
-// The small joins of `memory` are not counted.
+// The lookups of `memory` are not counted.
 Holders CountHolders(const Node& node, const StageMemory& memory) {
   Holders below;
   for (const NodePtr& input : node.inputs()) {
     const Holders one = CountHolders(*input, memory);
     below = {std::max(below.most, one.most), std::max(below.emitting, one.emitting)};
   }
-  switch (memory.small_joins.contains(&node) ? Holding::kNothing : HoldingOf(node)) {
+  switch (memory.lookups.contains(&node) ? Holding::kNothing : HoldingOf(node)) {
     case Holding::kNothing:
       return below;
     case Holding::kThenEmits:  // It holds its earlier inputs while a later one runs.
@@ -63,7 +63,7 @@ Holders CountHolders(const Node& node, const StageMemory& memory) {
 // filled.
 std::optional<uint64_t> LookupBytes(const Node& node, Catalog& catalog, const Settings& settings) {
   const auto* join = node.As<logical::Join>();
-  if (join == nullptr || node.inputs().size() > 2 || join->options.order != JoinOrder::kAny ||
+  if (join == nullptr || node.inputs().size() > 2 || join->options.order == JoinOrder::kByKey ||
       join->options.strategy == JoinStrategy::kMerge || join->options.range || join->options.pair_once)
     return std::nullopt;
   const Node* source = node.inputs()[1].get();
@@ -72,7 +72,10 @@ std::optional<uint64_t> LookupBytes(const Node& node, Catalog& catalog, const Se
   if (source->As<logical::Scan>() == nullptr) return std::nullopt;
   const std::optional<uint64_t> table_bytes = TableBytesOf({.size = EstimateRows(*source, catalog)});
   if (!table_bytes) return std::nullopt;
-  return *table_bytes * 3 / 2 + (2 + settings.threads / 2) * kMiB;
+  const uint64_t bytes = *table_bytes * 3 / 2 + (2 + settings.threads / 2) * kMiB;
+  // A join that keeps an order may have to sort, and so must not get less than its share.
+  if (join->options.order != JoinOrder::kAny && bytes < settings.operator_bytes / 2) return std::nullopt;
+  return bytes;
 }
 
 // Adds up the buffers of a stage. Scans run one at a time, so only the largest counts; but a pipe is open
@@ -166,20 +169,24 @@ StageMemory PlanMemory(const Output& stage, Catalog& catalog, Context& context) 
     return std::max<size_t>({holders.most, holders.emitting + sink, 1});
   };
 
-  std::vector<std::pair<uint64_t, const Node*>> lookups;
+  std::vector<std::pair<uint64_t, const Node*>> candidates;
   ForEachNode(stage.plan, [&](const Node& node) {
     if (const auto bytes = LookupBytes(node, catalog, context.settings()))
-      lookups.emplace_back(*bytes, &node);
+      candidates.emplace_back(*bytes, &node);
   });
-  std::ranges::stable_sort(lookups, {}, &std::pair<uint64_t, const Node*>::first);
-  for (const auto& [bytes, join] : lookups) {
+  std::ranges::stable_sort(candidates, {}, &std::pair<uint64_t, const Node*>::first);
+  for (const auto& [wanted_bytes, join] : candidates) {
     const size_t before = sharers();
-    if (bytes >= rest_bytes / before) break;
-    memory.small_joins[join] = bytes;
+    // A table that nearly fits spares its join all or most of a spill, and gains more by the memory than one
+    // sort or aggregation does.
+    const bool comes_first = before == 2 && wanted_bytes < 2 * rest_bytes && join == candidates.back().second;
+    if (wanted_bytes >= rest_bytes / before && !comes_first) break;
+    const size_t bytes = std::min<uint64_t>(wanted_bytes, rest_bytes / 8 * 7);
+    memory.lookups[join] = bytes;
     if (sharers() < before) {
       rest_bytes -= bytes;
     } else {
-      memory.small_joins.erase(join);  // No other operator would gain by it.
+      memory.lookups.erase(join);  // No other operator would gain by it.
     }
   }
   memory.share_bytes = rest_bytes / sharers();

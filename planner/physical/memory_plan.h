@@ -11,12 +11,12 @@ struct StageMemory {
   size_t buffer_bytes = 0;  // what its scans and sinks hold however few the rows, such as compressors
   size_t share_bytes = 0;   // an equal part of the rest, for each operator that holds rows at the same time
 
-  // The joins whose hash tables need less than an equal part. Each gets what it needs, before the shares.
-  std::map<const Node*, size_t> small_joins = {};
+  // The joins whose hash tables fit in memory, or nearly. Each gets what it needs, before the shares.
+  std::map<const Node*, size_t> lookups = {};
 
   size_t ShareOf(const Node& node) const {
-    const auto small = small_joins.find(&node);
-    return small == small_joins.end() ? share_bytes : small->second;
+    const auto own = lookups.find(&node);
+    return own == lookups.end() ? share_bytes : own->second;
   }
 };
 

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "exec/aggregate/top_n_per_group.h"
+#include "exec/diff/change_filter.h"
 #include "exec/join/drop_null_keys.h"
 #include "exec/join/range_join.h"
 #include "exec/relational/cross.h"
@@ -83,7 +84,8 @@ class Builder {
     return CogroupRows(context_, SortedInputs(), cogroup.cogrouping);
   }
   SourcePtr operator()(const physical::Diff& diff) const {
-    return Diff(context_, SortedInputs(), diff.spec, bindings_.diff_counts);
+    return Diff(context_, diff.buckets == 0 ? SortedInputs() : SortedChanges(diff), diff.spec,
+                bindings_.diff_counts);
   }
 
   SourcePtr operator()(const physical::Union& /*all*/) const {
@@ -140,6 +142,25 @@ class Builder {
     for (const physical::Node& input : node_.inputs)
       inputs.push_back(Builder(input, bindings_, partition_).BuildSorted());
     return inputs;
+  }
+
+  std::vector<SortedInputPtr> SortedChanges(const physical::Diff& diff) const {
+    const auto sort_of = [&](size_t side) -> const auto& {
+      return std::get<physical::Sort>(node_.inputs[side].op);
+    };
+    std::array<RereadInput, 2> inputs;
+    for (size_t side = 0; side < 2; ++side) {
+      const Builder sort(node_.inputs[side], bindings_, partition_);
+      inputs[side] = {{sort.Input(), sort.Input()}, sort_of(side).key};
+      for (const auto& run : diff.spec.runs)
+        inputs[side].compared.push_back(sort_of(side).columns[run[side]]);
+    }
+    std::vector<SortedInputPtr> sorted;
+    for (SourcePtr& rows : ChangedKeys(context_, std::move(inputs), diff.buckets, bindings_.diff_counts)) {
+      const physical::Sort& sort = sort_of(sorted.size());
+      sorted.push_back(ExternalSort(context_, std::move(rows), sort.key, sort.columns, sort.memory_bytes));
+    }
+    return sorted;
   }
 
   const physical::Node& node_;

@@ -85,6 +85,9 @@ struct Cogroup {
 
 struct Diff {
   DiffSpec spec;
+
+  // If this is not 0, both inputs are sorts, and ChangedKeys with so many buckets filters what they sort.
+  size_t buckets = 0;
 };
 
 // One side of a hash join as the planner saw it: an input, or the result so far.

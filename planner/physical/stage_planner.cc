@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "exec/diff/change_filter.h"
 #include "planner/logical/columns.h"
 #include "planner/optimizer/estimates.h"
 #include "planner/physical/join_planner.h"
@@ -16,6 +17,13 @@ uint32_t PlaceIn(std::vector<Ref>& list, const Ref& ref) {
   const auto place = static_cast<uint32_t>(std::ranges::find(list, ref) - list.begin());
   if (place == list.size()) list.push_back(ref);
   return place;
+}
+
+// Whether `node` is a filter or a projection that gives the same rows each time.
+bool RepeatsItself(const Node& node) {
+  if (const auto* filter = node.As<logical::Filter>()) return filter->condition->deterministic();
+  const auto* project = node.As<logical::Project>();
+  return project != nullptr && std::ranges::all_of(project->exprs, &Expr::deterministic);
 }
 
 }  // namespace
@@ -144,9 +152,32 @@ physical::Node StagePlanner::PlanCogroup(const Node& node, const logical::Cogrou
   return {physical::Cogroup{std::move(cogrouping)}, node.schema(), std::move(inputs)};
 }
 
+// The buckets for the fingerprints of a diff's rows; or 0 if it should just sort them all, because they fit
+// in `memory_bytes`, or are costly to read twice, or are so many that few buckets would be without a change.
+size_t StagePlanner::ChangeBuckets(const Node& diff, size_t memory_bytes) const {
+  constexpr uint64_t kRowsPerBucket = 3;
+  constexpr uint64_t kMostRowsPerBucket = 256;
+  Estimate largest;
+  for (const NodePtr& input : diff.inputs()) {
+    const Node* source = input.get();
+    while (RepeatsItself(*source)) source = source->input().get();
+    const auto* scan = source->As<logical::Scan>();
+    if (scan == nullptr || !catalog_.TableOf(scan->table).sliceable()) return 0;
+    const Estimate size = EstimateRows(*source, catalog_).value_or(Estimate());
+    largest = {std::max(largest.rows, size.rows), std::max(largest.bytes, size.bytes)};
+  }
+  const bool on_cluster = context_.settings().cache_bytes == 0;
+  const uint64_t buckets =
+      std::min<uint64_t>({largest.rows / kRowsPerBucket, memory_bytes / kFingerprintBytes, UINT32_MAX});
+  return !on_cluster && largest.bytes > memory_bytes / 4 && largest.rows < kMostRowsPerBucket * buckets
+             ? buckets
+             : 0;
+}
+
 physical::Node StagePlanner::PlanDiff(const Node& node, const logical::Diff& diff) {
   const size_t worker_bytes = std::min(stage_.share_bytes / 2, DiffWorkerBytes(context_.settings()));
-  physical::Node planned{physical::Diff{diff.spec}, node.schema()};
+  const size_t buckets = ChangeBuckets(node, stage_.share_bytes - worker_bytes);
+  physical::Node planned{physical::Diff{diff.spec, buckets}, node.schema()};
   for (const auto& [key, columns] : diff.sides) {
     const Node& input = *node.inputs()[planned.inputs.size()];
     planned.inputs.push_back(

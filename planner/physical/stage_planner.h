@@ -44,6 +44,7 @@ class StagePlanner {
   physical::Operator PlanCross(const Node& node) const;
   physical::Operator PlanStream(const Node& node, logical::Stream stream) const;
   physical::Node PlanCogroup(const Node& node, const logical::Cogroup& cogroup);
+  size_t ChangeBuckets(const Node& diff, size_t memory_bytes) const;
   physical::Node PlanDiff(const Node& node, const logical::Diff& diff);
 
   Catalog& catalog_;

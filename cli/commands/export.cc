@@ -28,8 +28,8 @@ FlagGroup ResultFlags() {
 
 // Writes `rows`, which are all or some of those of `input`, in their own order, as the flags say, and says
 // how many were `verb`.
-int WriteRows(const Invocation& call, const Arguments& output_flags, CommandJob& command, const Input& input,
-              const plan::NodePtr& rows, std::string_view verb) {
+void WriteRows(const Invocation& call, const Arguments& output_flags, CommandJob& command, const Input& input,
+               const plan::NodePtr& rows, std::string_view verb) {
   plan::Job& job = command.job;
   const plan::CommandInput source{input.ref, input.table};
   const plan::Shape shape(ShapeOf(call), source.schema());
@@ -49,7 +49,6 @@ int WriteRows(const Invocation& call, const Arguments& output_flags, CommandJob&
   if (!call.quiet())
     command.PrintSummary(
         fmt::format("{} {}", FormatCount(job.sink(output.sink).rows_written(), "row"), verb));
-  return 0;
 }
 
 // A stored relation has no delimiter or header for these flags to describe, so they describe the output.
@@ -74,7 +73,13 @@ int RunExport(const Invocation& call) {
   Inputs inputs(call, command.job);
   const Input input =
       stored ? OpenRelation(command.job, {RelationName(operand)}) : inputs.OpenAsOne({operand}, {});
-  return WriteRows(call, flags, command, input, plan::Scan(input.ref, input.table->schema()), "exported");
+  WriteRows(call, flags, command, input, plan::Scan(input.ref, input.table->schema()), "exported");
+  if (!call.quiet() && flags.Has("--delimiter") && !flags.Has("--output-delimiter") &&
+      input.table->schema().size() == 1)
+    PrintMessage(
+        "hint: -d is the input's delimiter, and leaves it one column; for the output's, give "
+        "--output-delimiter\n");
+  return 0;
 }
 
 int RunGet(const Invocation& call) {
@@ -85,7 +90,8 @@ int RunGet(const Invocation& call) {
   CommandJob command(call);
   const Input input =
       OpenRelation(command.job, {RelationName(operands[0]), {operands.begin() + 1, operands.end()}});
-  return WriteRows(call, flags, command, input, ChosenRows(call, command.job, input.ref), "found");
+  WriteRows(call, flags, command, input, ChosenRows(call, command.job, input.ref), "found");
+  return 0;
 }
 
 Command Export() {

@@ -11,10 +11,19 @@
 namespace tenon {
 namespace {
 
+// The spec of `call`, with a label that a message can show. An operator's own has a {} for each operand.
+CallSpec WithShownLabel(const Expr& call) {
+  constexpr size_t kLargestShown = 50;
+  CallSpec spec = call.spec();
+  if (spec.label.find("{}") != std::string::npos)
+    spec.label = call.size() <= kLargestShown ? call.Describe() : std::string(spec.function->name());
+  return spec;
+}
+
 class WorkspaceKernel final : public Kernel {
  public:
-  WorkspaceKernel(ColumnKernel kernel, const CallSpec& spec, Context& context)
-      : kernel_(kernel), work_(spec, context) {}
+  WorkspaceKernel(ColumnKernel kernel, const Expr& call, Context& context)
+      : kernel_(kernel), spec_(WithShownLabel(call)), work_(spec_, context) {}
 
   void Run(const Batch& arguments, Value* out, Arena& arena) override {
     work_.Begin(arena);
@@ -24,6 +33,7 @@ class WorkspaceKernel final : public Kernel {
 
  private:
   ColumnKernel kernel_;
+  CallSpec spec_;
   Workspace work_;
 };
 
@@ -110,7 +120,7 @@ void Workspace::RefuseSize() const {
 }
 
 std::unique_ptr<Kernel> NewColumnKernel(ColumnKernel kernel, const Expr& call, Context& context) {
-  return std::make_unique<WorkspaceKernel>(kernel, call.spec(), context);
+  return std::make_unique<WorkspaceKernel>(kernel, call, context);
 }
 
 }  // namespace tenon

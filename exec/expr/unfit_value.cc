@@ -20,13 +20,15 @@ ExprPtr RefusingCall(CallSpec spec, Exprs arguments, Type result) {
   return Expr::Call(std::move(spec), std::move(arguments), {.type = result});
 }
 
+std::string_view WithoutRemedy(std::string_view cause) { return cause.substr(0, cause.find(';')); }
+
 void RefuseArgument(const CallSpec& spec, size_t argument, std::string_view value, Type type,
                     const char* cause) {
   const std::string subject = Printable(spec.options[argument]);
   const uint32_t column = spec.positions[argument];
   Error error("'{}'{} is not a {}{}{}", Printable(value, 60), subject.empty() ? "" : " in '" + subject + "'",
               type == Type::kBigDecimal ? "number" : fmt::format("valid {}", DeclaredTypeName(type)),
-              cause == nullptr ? "" : ": ", cause == nullptr ? "" : cause);
+              cause == nullptr ? "" : ": ", cause == nullptr ? "" : WithoutRemedy(cause));
   if (!subject.empty() && type == Type::kBigDecimal && FitsSomeSpelling(type, value)) {
     error = std::move(error).Help(
         "to read numbers that are written so, declare their column: --types COLUMN:decimal");

@@ -33,6 +33,9 @@ class UnfitValue : public Error {
 // A call whose kernel may use RefuseArgument. It takes the options and the positions of `spec` for that.
 ExprPtr RefusingCall(CallSpec spec, Exprs arguments, Type result);
 
+// What ParseDeclared gave as a cause, without its remedy, which is for a column that is being read.
+std::string_view WithoutRemedy(std::string_view cause);
+
 // Throws UnfitValue for `value`, which the call was given as `argument`. `cause` may be null.
 [[noreturn]] void RefuseArgument(const CallSpec& spec, size_t argument, std::string_view value, Type type,
                                  const char* cause = nullptr);

@@ -17,7 +17,7 @@ namespace tenon {
 namespace {
 
 constexpr char kTextTag = kLastOrderedTag + 1;
-constexpr std::string_view kEmptyKey = "\xff";
+constexpr std::string_view kNullKey = "\xff";
 
 void NullEmpties(const Batch& arguments, Value* out, Arena& /*arena*/) {
   for (const Value value : arguments.column(0)) *out++ = value.bytes().empty() ? Value() : value;
@@ -57,6 +57,13 @@ Value InstantText(Arguments in) {
 
 Value SpeltOut(Arguments in) {
   const std::string_view text = in.text(0);
+  // Of the texts that a double can be read from, only inf, infinity and nan end in a letter.
+  if (Value real; !text.empty() && text.back() > '9' && TrimBlanks(text) == text &&
+                  ParseDeclared(Type::kDouble, text, {}, in.work.arena(), real) == nullptr &&
+                  !real.is_null()) {
+    PrintDeclared(real, in.work.text);
+    return in.work.TakeText();
+  }
   const bool has_exponent = std::ranges::any_of(text, [](char c) { return AsciiLower(c) == 'e'; });
   const std::optional<Decimal> number = has_exponent ? NumberIn(text) : std::nullopt;
   if (!number) return in[0];
@@ -88,17 +95,20 @@ Value Misfit(Arguments in) {
   const std::string_view text = in.text(0);
   const bool padded = IsNumber(type) && text.size() > 1 && text[0] == '0' && IsAsciiDigit(text[1]);
   Value value;
-  return padded || ParseDeclared(type, text, {}, in.work.arena(), value) != nullptr ? Value::Bool(true)
-                                                                                    : Value();
+  return padded || text.empty() || ParseDeclared(type, text, {}, in.work.arena(), value) != nullptr
+             ? Value::Bool(true)
+             : Value();
 }
 
 // Encodes texts so that they sort in the order.
 class OrderEncoder {
  public:
-  // `text` is not empty. The result lasts until the next call.
+  // The result lasts until the next call.
   std::string& Encode(std::string_view text) {
     key_.clear();
-    if (const std::optional<Decimal> number = NumberIn(text)) {
+    if (text.empty()) {
+      key_.push_back('\0');
+    } else if (const std::optional<Decimal> number = NumberIn(text)) {
       AppendOrdered(key_, *number);
     } else {
       key_.append(1, kTextTag).append(text);
@@ -118,11 +128,12 @@ class OrderComparer final : public Kernel {
 
   void Run(const Batch& arguments, Value* out, Arena& /*arena*/) override {
     for (size_t row = 0; row < arguments.rows; ++row) {
-      const std::string_view a = arguments.columns[0][row].bytes();
-      const std::string_view b = arguments.columns[1][row].bytes();
-      out[row] = a.empty() || b.empty()
-                     ? Value()
-                     : Value::Bool(Accepts(accepted_, left_.Encode(a).compare(right_.Encode(b)), 0));
+      const Value a = arguments.columns[0][row];
+      const Value b = arguments.columns[1][row];
+      out[row] =
+          a.is_null() || b.is_null()
+              ? Value()
+              : Value::Bool(Accepts(accepted_, left_.Encode(a.bytes()).compare(right_.Encode(b.bytes())), 0));
     }
   }
 
@@ -132,17 +143,17 @@ class OrderComparer final : public Kernel {
   OrderEncoder right_;
 };
 
-// numbers: whether empty text needs a key that is above all others, rather than a null, which is below them;
+// numbers: whether a null needs a key that is above all others, rather than a null, which is below them;
 // and whether a number's key is followed by a zero byte and its text.
 class OrderKeyMaker final : public Kernel {
  public:
   OrderKeyMaker(const Expr& call, Context& /*context*/)
-      : empty_(call.spec().numbers[0] != 0 ? Value::Text(kEmptyKey) : Value()),
+      : null_key_(call.spec().numbers[0] != 0 ? Value::Text(kNullKey) : Value()),
         keeps_text_(call.spec().numbers[1] != 0) {}
 
   void Run(const Batch& arguments, Value* out, Arena& arena) override {
     for (const Value value : arguments.column(0))
-      *out++ = value.bytes().empty() ? empty_ : KeyOf(value.bytes(), arena);
+      *out++ = value.is_null() ? null_key_ : KeyOf(value.bytes(), arena);
   }
 
  private:
@@ -152,7 +163,7 @@ class OrderKeyMaker final : public Kernel {
     return Value::Text(arena.Copy(key));
   }
 
-  Value empty_;
+  Value null_key_;
   bool keeps_text_;
   OrderEncoder encoder_;
 };

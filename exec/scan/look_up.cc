@@ -4,6 +4,7 @@
 #include <iterator>
 #include <set>
 
+#include "exec/expr/unfit_value.h"
 #include "exec/runtime/make_source.h"
 #include "exec/scan/key_ranges.h"
 #include "exec/scan/stored_input.h"
@@ -43,10 +44,15 @@ KeyRange RangeOf(const Relation& relation, std::span<const std::string_view> par
   std::vector<Value> values;
   for (const std::string_view part : parts) {
     const Field& field = relation.schema[relation.key[values.size()].column];
-    Value& value = values.emplace_back(Value::BytesOrNull(part));
-    if (field.type == Type::kBytes) continue;
+    Value& value = values.emplace_back();
+    if (IsString(field.type)) {
+      // In a column from a typed file, an empty string is a key of its own.
+      if (field.exact || !part.empty()) value = Value::OfBytes(field.type, part);
+      continue;
+    }
     if (const char* cause = ParseDeclared(field.type, part, {}, arena, value)) {
-      throw Error("'{}' is not a valid {}: {}", Printable(part), StoredTypeName(field.type), cause)
+      throw Error("'{}' is not a valid {}: {}", Printable(part), StoredTypeName(field.type),
+                  WithoutRemedy(cause))
           .Note("that is the type of '{}' in @{}", Printable(field.name), relation.name);
     }
   }

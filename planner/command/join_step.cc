@@ -38,7 +38,8 @@ std::optional<Type> TypeForBoth(Type a, Type b) {
 
 // A key's cell as a value of another type.
 ExprPtr Converted(const ExprPtr& cell, Type type) {
-  if (type == Type::kBytes) return NormalizedKey(IsNested(cell->type()) ? AsText(cell) : cell, {}, {});
+  if (type == Type::kBytes && !IsString(cell->type()))
+    return NormalizedKey(IsNested(cell->type()) ? AsText(cell) : cell, {}, {});
   // A float has been matched as it is written: widened, 0.1 would be another number.
   return cell->type() == Type::kFloat ? AsDeclared(AsText(cell), type) : Cast(cell, type);
 }

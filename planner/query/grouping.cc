@@ -74,7 +74,7 @@ ExprPtr Grouping::CountRows() { return Measured(Kind::kCountStar, Expr::Constant
 
 ExprPtr Grouping::Add(Kind kind, const ExprPtr& value, bool distinct) {
   const bool text = IsStringOrNull(value->type());
-  if (kind == Kind::kCount) return Measured(kind, NullIfEmpty(text ? AsText(value) : value), distinct);
+  if (kind == Kind::kCount) return Measured(kind, text ? AsText(value) : value, distinct);
   if (kind == Kind::kMin || kind == Kind::kMax) {
     if (IsNested(value->type())) throw Error("a {} has no least or greatest", TypeName(value->type()));
     return text ? WithoutOrder(Measured(kind, WithOrder(value), false)) : Measured(kind, value, false);
@@ -113,8 +113,7 @@ NodePtr Grouping::Branches(const NodePtr& rows) const {
 
 NodePtr Grouping::Plan(const NodePtr& input) const {
   const bool one_branch = !keys_.empty() && std::ranges::none_of(measures_, &Wanted::distinct);
-  Exprs columns;
-  for (const ExprPtr& key : keys_) columns.push_back(NullIfEmpty(key));
+  Exprs columns = keys_;
   Aggregation aggregation{KeyOn(FieldsOf(columns), FirstColumns(columns.size()))};
   for (const Wanted& measure : measures_) {
     const Kind kind = measure.kind == Kind::kCountStar && !one_branch ? Kind::kCount : measure.kind;

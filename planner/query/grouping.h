@@ -25,7 +25,7 @@ class Grouping {
 
   void AddKey(ExprPtr key) { keys_.push_back(std::move(key)); }
 
-  // An aggregate of the values that are not empty. Sums are exact, and text is ordered as --sort-by orders
+  // An aggregate of the values that are not null. Sums are exact, and text is ordered as --sort-by orders
   // it.
   ExprPtr Add(Aggregate::Kind kind, const ExprPtr& value, bool distinct = false);
   ExprPtr CountRows();

@@ -27,7 +27,7 @@ NodePtr ValueCounts(const NodePtr& rows) {
   Exprs cells;
   for (const ExprPtr& column : ColumnsOf(rows->schema())) {
     const ExprPtr number = Expr::Constant(Value::Int(static_cast<int32_t>(cells.size())));
-    cells.push_back(ToTuple({number, Renamed(AsText(NullIfEmpty(column)), "value")}));
+    cells.push_back(ToTuple({number, Renamed(AsText(column), "value")}));
   }
   const Field bag{.type = Type::kBag, .children = {{"column", Type::kInt}, {"value", Type::kText}}};
   const NodePtr pairs = Flatten(Project(rows, {ToBag(std::move(cells))->WithField(bag)}), {0});

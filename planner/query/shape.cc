@@ -6,7 +6,6 @@
 #include "exec/functions/text_values.h"
 #include "planner/logical/builders.h"
 #include "planner/pig/lexer.h"
-#include "planner/query/expression.h"
 #include "planner/query/term_binder.h"
 #include "storage/base/words.h"
 #include "storage/text/column_names.h"
@@ -46,7 +45,13 @@ NodePtr FirstOfEach(const NodePtr& rows, KeySpec key, const KeySpec& order) {
 
 Shape::Shape(const ShapeRequest& request, Schema input)
     : input_(std::move(input)), grouping_(input_.size()), limit_(request.limit) {
-  for (const std::string& text : request.where) conditions_.push_back(BindCondition(input_, "--where", text));
+  const std::vector<std::string> everything = {"*"};
+  items_ =
+      SplitItems("--select", request.select.empty() ? everything : request.select, ItemSuffix::kAlias,
+                 [&](std::string_view name) { return !request.select.empty() && HasColumn(input_, name); });
+  for (const std::string& text : request.where)
+    conditions_.push_back(TermBinder(input_, items_).BindCondition(ParseTerm(FlagText("--where", text))));
+  GroupBy(request.group_by);
   Select(request);
   Exclude(request.exclude);
   SortBy(request.sort_by);
@@ -64,7 +69,7 @@ Shape::Shape(const ShapeRequest& request, Schema input)
 
 ExprPtr Shape::BindItem(const ListItem& item, Grouping* grouping) const {
   if (item.name) return Expr::Column(input_, ColumnAt(input_, *item.name, item.at));
-  const ExprPtr value = TermBinder(input_, grouping).Bind(ParseItem(item, input_));
+  const ExprPtr value = TermBinder(input_, items_, grouping).Bind(ParseItem(item, input_));
   const bool named = value->column().value_or(kNoColumn) < input_.size();
   return named ? value
                : Renamed(value->type() == Type::kNull ? AsText(value) : value, std::string(item.at.text()));
@@ -72,27 +77,22 @@ ExprPtr Shape::BindItem(const ListItem& item, Grouping* grouping) const {
 
 // A key is a column of the input, or else the name that --select gives to an expression, or else an
 // expression.
-void Shape::GroupBy(const std::vector<std::string>& lists, const std::vector<ListItem>& selected) {
+void Shape::GroupBy(const std::vector<std::string>& lists) {
   const auto aliased = [&](std::string_view name) {
-    return std::ranges::find_if(selected, [&](const ListItem& item) { return item.alias == name; });
+    return std::ranges::find_if(items_, [&](const ListItem& item) { return item.alias == name; });
   };
   const auto is_column = [&](std::string_view name) {
-    return HasColumn(input_, name) || aliased(name) != selected.end();
+    return HasColumn(input_, name) || aliased(name) != items_.end();
   };
   for (const ListItem& item : SplitItems("--group-by", lists, ItemSuffix::kNone, is_column)) {
-    const auto alias = item.name && !HasColumn(input_, *item.name) ? aliased(*item.name) : selected.end();
-    grouping_.AddKey(keys_.emplace_back(BindItem(alias == selected.end() ? item : *alias, nullptr)));
+    const auto alias = item.name && !HasColumn(input_, *item.name) ? aliased(*item.name) : items_.end();
+    grouping_.AddKey(keys_.emplace_back(BindItem(alias == items_.end() ? item : *alias, nullptr)));
   }
 }
 
 void Shape::Select(const ShapeRequest& request) {
-  const std::vector<std::string> everything = {"*"};
-  std::vector<ListItem> items =
-      SplitItems("--select", request.select.empty() ? everything : request.select, ItemSuffix::kAlias,
-                 [&](std::string_view name) { return !request.select.empty() && HasColumn(input_, name); });
-  GroupBy(request.group_by, items);
   std::map<std::string, std::optional<uint32_t>> taken;  // each name, and the column that has it by right
-  for (const ListItem& item : items) {
+  for (const ListItem& item : items_) {
     if (IsStar(item) && item.alias) throw item.at.Fail("* cannot be given a name");
     const Exprs values = !IsStar(item)   ? Exprs{BindItem(item, &grouping_)}
                          : keys_.empty() ? ColumnsOf(input_)
@@ -111,7 +111,7 @@ void Shape::Select(const ShapeRequest& request) {
   }
   const auto is_kept = [&](const Column& column) { return column.value->column() == request.kept_column; };
   if (request.kept_column && grouping_.empty() && std::ranges::none_of(columns_, is_kept)) {
-    columns_.push_back({Expr::Column(input_, *request.kept_column), items.back().at});
+    columns_.push_back({Expr::Column(input_, *request.kept_column), items_.back().at});
     selected_.push_back(input_[*request.kept_column]);
   }
 }
@@ -148,7 +148,7 @@ std::vector<std::pair<uint32_t, bool>> Shape::ColumnsFor(const std::string& flag
   return places;
 }
 
-// Empty values come last in both directions. A null is the least of keys, so an ascending typed column needs
+// Nulls come last in both directions. A null is the least of keys, so an ascending typed column needs
 // a part before it that says whether it is null.
 void Shape::SortBy(const std::vector<std::string>& lists) {
   for (const auto& [place, descending] : ColumnsFor("--sort-by", lists, ItemSuffix::kDirection)) {

@@ -54,7 +54,7 @@ class Shape {
 
   ExprPtr BindItem(const ListItem& item, Grouping* grouping) const;
   void Select(const ShapeRequest& request);
-  void GroupBy(const std::vector<std::string>& lists, const std::vector<ListItem>& selected);
+  void GroupBy(const std::vector<std::string>& lists);
   void Exclude(const std::vector<std::string>& lists);
   std::vector<std::pair<uint32_t, bool>> ColumnsFor(const std::string& flag,
                                                     const std::vector<std::string>& lists, ItemSuffix suffix);
@@ -62,6 +62,7 @@ class Shape {
   NodePtr SortedAndDistinct(NodePtr rows) const;
 
   Schema input_;
+  std::vector<ListItem> items_;  // of --select
   Exprs conditions_;
   Grouping grouping_;
   Exprs keys_;

@@ -51,12 +51,30 @@ ExprPtr TermBinder::Name(const Term& term) const {
   if (std::ranges::count(schema_, term.text, &Field::name) == 1)
     return Expr::Column(schema_, static_cast<uint32_t>(std::ranges::find(schema_, term.text, &Field::name) -
                                                        schema_.begin()));
-  try {
-    return Expr::Column(schema_, ColumnAt(schema_, term.text, term.at));
-  } catch (Error& error) {
-    if (!term.at.text().starts_with('"') || HasColumn(schema_, term.text)) throw;
-    throw std::move(error).Note("double quotes hold a column's name, and text takes single ones");
+  if (!HasColumn(schema_, term.text)) throw NoColumn(term);
+  return Expr::Column(schema_, ColumnAt(schema_, term.text, term.at));
+}
+
+Error TermBinder::NoColumn(const Term& term) const {
+  Error error =
+      Error("no column '{}'", Printable(term.text)).Note("the columns are: {}", ListColumns(schema_));
+  const auto item = std::ranges::find_if(selected_, [&](const ListItem& each) {
+    return each.alias && LooseName(*each.alias) == LooseName(term.text);
+  });
+  if (item != selected_.end()) {
+    return std::move(error)
+        .Note(
+            "--select gives that name, but --where runs first, and every expression reads the input's "
+            "columns")
+        .Help("pipe the result into a second command, `tenon export -`, and use the name there");
   }
+  if (term.at.text().starts_with('"'))
+    error = std::move(error).Note("double quotes hold a column's name, and text takes single ones");
+  std::vector<std::string> names;
+  for (const Field& field : schema_) names.push_back(field.name);
+  if (const auto nearest = NearestName(term.text, names))
+    return std::move(error).Help("did you mean '{}'?", Printable(*nearest));
+  return std::move(error).Help("give one of these names, or $0 for the first column");
 }
 
 ExprPtr TermBinder::Position(const Term& term) const {
@@ -75,7 +93,7 @@ ExprPtr TermBinder::Binary(const Term& term) const {
   if (const auto* found = std::ranges::find(kComparisonSymbols, term.text); found != kComparisonSymbols.end())
     return CompareAny(static_cast<Comparison>(found - kComparisonSymbols.begin()), left, right);
   if (term.text == "||") return CallAny("CONCAT", {left, right});
-  const ExprPtr text = NullIfEmpty(AsText(left));
+  const ExprPtr text = AsText(left);
   return Matches(text, term.text == "matches" ? right : LikeToRegex(AsText(right), term.text == "ilike"));
 }
 
@@ -111,8 +129,8 @@ ExprPtr TermBinder::Call(const Term& term) const {
   const Term& argument = term.operands[0];
   if (argument.kind == Term::Kind::kStar && kind == Aggregate::Kind::kCount) return grouping_->CountRows();
   const bool distinct = argument.kind == Term::Kind::kDistinct;
-  return grouping_->Add(*kind, TermBinder(schema_).Bind(distinct ? argument.operands[0] : argument),
-                        distinct);
+  return grouping_->Add(
+      *kind, TermBinder(schema_, selected_).Bind(distinct ? argument.operands[0] : argument), distinct);
 }
 
 Exprs TermBinder::BindAll(std::span<const Term> terms) const {
@@ -149,7 +167,7 @@ ExprPtr TermBinder::Build(const Term& term) const {
     case Term::Kind::kLookup:
       return Lookup(operand(), term.operands[1].text);
     case Term::Kind::kCast:
-      return Cast(NullIfEmpty(operand()), *term.type);
+      return Cast(operand(), *term.type);
     case Term::Kind::kNegate:
       return CalculateAny(Arithmetic::kSubtract, Expr::Constant(Value::Int(0)), operand());
     case Term::Kind::kBinary:
@@ -157,7 +175,7 @@ ExprPtr TermBinder::Build(const Term& term) const {
     case Term::Kind::kIn:
       return InAny(operand(), BindAll(std::span(term.operands).subspan(1)));
     case Term::Kind::kIsNull:
-      return IsNull(NullIfEmpty(operand()));
+      return IsNull(operand());
     case Term::Kind::kNot:
       return Not(BindCondition(term.operands[0]));
     case Term::Kind::kAnd:

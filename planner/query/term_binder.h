@@ -2,10 +2,12 @@
 
 // Parses the command line's expressions with Pig Latin's parser, and resolves their names.
 
+#include <span>
 #include <string>
 
 #include "exec/expr/expr.h"
 #include "planner/pig/syntax.h"
+#include "planner/query/list_items.h"
 
 namespace tenon::plan {
 
@@ -22,9 +24,11 @@ uint32_t ColumnAt(const Schema& schema, std::string_view name, const pig::Locati
 
 class TermBinder {
  public:
-  // Both outlive the binder. Aggregates are added to `grouping`; without one they are an error.
-  explicit TermBinder(const Schema& schema, Grouping* grouping = nullptr)
-      : schema_(schema), grouping_(grouping) {}
+  // All outlive the binder. Aggregates are added to `grouping`; without one they are an error. `selected` is
+  // the items of --select, whose names an expression cannot use.
+  explicit TermBinder(const Schema& schema, std::span<const ListItem> selected = {},
+                      Grouping* grouping = nullptr)
+      : schema_(schema), selected_(selected), grouping_(grouping) {}
 
   ExprPtr Bind(const pig::Term& term) const;
   ExprPtr BindCondition(const pig::Term& term) const;
@@ -34,12 +38,14 @@ class TermBinder {
   Exprs BindAll(std::span<const pig::Term> terms) const;
   Exprs BindConditions(std::span<const pig::Term> terms) const;
   ExprPtr Name(const pig::Term& term) const;
+  Error NoColumn(const pig::Term& term) const;
   ExprPtr Position(const pig::Term& term) const;
   ExprPtr Binary(const pig::Term& term) const;
   ExprPtr Conditional(const pig::Term& term) const;
   ExprPtr Call(const pig::Term& term) const;
 
   const Schema& schema_;
+  std::span<const ListItem> selected_;
   Grouping* grouping_;
 };
 

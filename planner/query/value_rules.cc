@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "exec/expr/unfit_value.h"
 #include "exec/functions/exact_numbers.h"
 #include "exec/functions/functions.h"
 #include "exec/functions/join_columns.h"
@@ -46,7 +47,8 @@ ExprPtr TextAs(const ExprPtr& text, Type type) {
   Arena arena;
   Value value;
   if (const char* cause = ParseDeclared(type, *constant, {}, arena, value))
-    throw Error("'{}' is not a valid {}: {}", Printable(*constant), DeclaredTypeName(type), cause);
+    throw Error("'{}' is not a valid {}: {}", Printable(*constant), DeclaredTypeName(type),
+                WithoutRemedy(cause));
   return Expr::Constant(value, {.type = type});
 }
 
@@ -64,10 +66,23 @@ constexpr auto kSynonyms =
                                                                   {"month", "getmonth"},
                                                                   {"year", "getyear"}});
 
-ExprPtr FirstNotEmpty(const Exprs& arguments) {
+// Whether `value` is text that reads only columns of typed files, where an empty string is not a null.
+bool IsTypedText(const ExprPtr& value) {
+  bool typed = IsText(value);
+  Rewrite(value, [&](const ExprPtr& part) -> ExprPtr {
+    typed = typed && (!part->column() || part->field().exact);
+    return nullptr;
+  });
+  return typed;
+}
+
+ExprPtr FirstNotNull(const Exprs& arguments) {
   Exprs values = OfOneType(arguments);
-  for (ExprPtr& value : values) value = NullIfEmpty(value);
-  const Field common = Renamed(values[0], "")->field();
+  Field common = Renamed(values[0], "")->field();
+  for (const ExprPtr& value : values) ShareExactType(common, value->field());
+  // A typed file's text stays typed, so that the store keeps its empty strings.
+  if (common.type == Type::kText && !common.exact && values[0]->field().exact)
+    common.exact = {ExactType::Kind::kPlain};
   return Coalesce(std::move(values), common.type)->WithField(common);
 }
 
@@ -92,7 +107,8 @@ ExprPtr SqlSubstring(const Exprs& arguments) {
   const ExprPtr end =
       arguments.size() == 2 ? size : within(Calculate(Arithmetic::kAdd, first, Whole(arguments[2])));
   return Bincond(Compare(Comparison::kLess, within(first), end),
-                 CallFunction("SUBSTRING", {text, within(first), end}), Expr::Constant({}));
+                 CallFunction("SUBSTRING", {text, within(first), end}),
+                 Bincond(IsNull(text), text, Expr::Constant(Value::Text(""))));
 }
 
 template <Rounding kRounding>
@@ -118,7 +134,7 @@ struct OwnFunction {
 
 constexpr auto kOwnFunctions = std::to_array<OwnFunction>({{"abs", 1, 1, Absolute},
                                                            {"ceil", 1, 1, Round<Rounding::kCeiling>},
-                                                           {"coalesce", 1, SIZE_MAX, FirstNotEmpty},
+                                                           {"coalesce", 1, SIZE_MAX, FirstNotNull},
                                                            {"floor", 1, 1, Round<Rounding::kFloor>},
                                                            {"length", 1, 1, Length},
                                                            {"nullif", 2, 2, NullIfEqual},
@@ -163,9 +179,6 @@ ExprPtr CallPigFunction(const std::string& name, Exprs arguments) {
     }
     return loose;
   };
-  for (ExprPtr& argument : arguments) {
-    if (!argument->constant()) argument = NullIfEmpty(argument);
-  }
   for (const Exprs& attempt : {arguments, loosened(false), loosened(true)}) {
     if (HasOverloadFor(name, attempt)) return WithStrictCasts(CallFunction(name, attempt), attempt);
   }
@@ -187,14 +200,14 @@ ExprPtr CompareAny(Comparison comparison, const ExprPtr& left, const ExprPtr& ri
   if (IsNested(left->type()) && IsText(right)) return CompareAny(comparison, AsText(left), right);
   if (IsText(left) && IsNested(right->type())) return CompareAny(comparison, left, AsText(right));
   const bool equality = comparison == Comparison::kEqual || comparison == Comparison::kNotEqual;
-  if (equality && (ConstantText(left) == "" || ConstantText(right) == "")) {
-    const ExprPtr empty = IsNull(NullIfEmpty(ConstantText(left) == "" ? right : left));
+  const ExprPtr& tested = ConstantText(left) == "" ? right : left;
+  if (equality && (ConstantText(left) == "" || ConstantText(right) == "") && !IsTypedText(tested)) {
+    const ExprPtr empty = IsNull(NullIfEmpty(tested));
     return comparison == Comparison::kEqual ? empty : Not(empty);
   }
   if (IsText(left) && IsText(right)) {
-    if (!equality) return CompareInOrder(comparison, left, right);
-    const auto text = [](const ExprPtr& side) { return AsText(side->constant() ? side : NullIfEmpty(side)); };
-    return Compare(comparison, text(left), text(right));
+    return equality ? Compare(comparison, AsText(left), AsText(right))
+                    : CompareInOrder(comparison, left, right);
   }
   if (IsReal(left) || IsReal(right)) {
     // A float is compared as it is written: widened, 0.1 would be another number.
@@ -215,7 +228,7 @@ ExprPtr CompareAny(Comparison comparison, const ExprPtr& left, const ExprPtr& ri
 ExprPtr InAny(const ExprPtr& value, const Exprs& candidates) {
   const auto is_text = [](const ExprPtr& candidate) { return !ConstantText(candidate).value_or("").empty(); };
   const auto is_number = [](const ExprPtr& candidate) { return candidate->constant() && IsExact(candidate); };
-  if (IsText(value) && std::ranges::all_of(candidates, is_text)) return In(NullIfEmpty(value), candidates);
+  if (IsText(value) && std::ranges::all_of(candidates, is_text)) return In(value, candidates);
   if (!IsReal(value) && std::ranges::all_of(candidates, is_number))
     return In(IsText(value) ? NumberAny(value) : Operand(value), candidates);
   Exprs tests;

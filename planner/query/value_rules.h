@@ -15,7 +15,8 @@ ExprPtr NumberAny(const ExprPtr& value);
 // Exact, unless an operand is a float or a double.
 ExprPtr CalculateAny(Arithmetic operation, const ExprPtr& left, const ExprPtr& right);
 
-// Text takes the type of what it meets. Equality with '' asks whether a value is empty.
+// Text takes the type of what it meets. An empty field of delimited text is read as null, so a null equals
+// '', except in the text of a typed file.
 ExprPtr CompareAny(Comparison comparison, const ExprPtr& left, const ExprPtr& right);
 ExprPtr InAny(const ExprPtr& value, const Exprs& candidates);
 

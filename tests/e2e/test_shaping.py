@@ -30,6 +30,11 @@ def files(tenon):
         ("qty not between 2 and 3 or qty is null", "23"),
         ("shop <> 'A'", "24"),
         ("qty = ''", "3"),
+        ("coalesce(qty, '') <> coalesce(id, '')", "1234"),
+        ("coalesce(qty, '') not in ('3', '10')", "34"),
+        ("coalesce(qty, '') not like '1%'", "134"),
+        ("coalesce(qty, '') < '3'", "34"),
+        ("replace(shop, 'A', '') = ''", "13"),
         ('qty > "Unit Price"', "12"),
         ("maker < qty", ""),
         ("maker ilike 'M%' and not (id == (1))", "3"),
@@ -61,6 +66,13 @@ def test_conditions(tenon, condition, ids):
         ("ceil(a)", "1"),
         ("sqrt(a * 40)", "2"),
         ("coalesce(none, a, 0)", "0.10"),
+        ("word || none", ""),
+        ("word || substr(none, 0, 0)", ""),
+        ("word || coalesce(none, '')", "naïve"),
+        ("word || case when none is null then '' else none end", "naïve"),
+        ("word || trim(' ') || substr(word, 9) || replace(word, '.', '')", "naïve"),
+        ("length(coalesce(none, ''))", "0"),
+        ("coalesce(none, '') + 1", ""),
         ("nullif(word, 'naïve')", ""),
         ("case when none > 1 then 0 else a end", "0.10"),
         ("case a when 0.1 then 'tenth' end", "tenth"),
@@ -135,6 +147,9 @@ def test_conditions_reach_the_scans_and_text_passes_through(tenon):
     [
         (["--where", "id > 1 and qyt > 2"], "    id > 1 and qyt > 2\n               ^~~\n"),
         (["--where", "qyt > 2"], "did you mean 'qty'?"),
+        (["--where", "zzzzzz > 2"], "or $0 for the first column"),
+        (["--where", "n > 1", "--select", "qty * 2 as n"], "--where runs first"),
+        (["--select", "qty * 2 as n, n + 1"], "--select gives that name"),
         (["--where", "qty >"], "expected an expression"),
         (["--where", "Unit Price > 2"], "goes in double quotes"),
         (["--where", 'shop = "A"'], "text takes single ones"),
@@ -308,3 +323,14 @@ def test_shapes_agree_with_a_plain_model(tenon, seed):
         flags += ["--limit", "7"]
         rows = rows[:7]
     assert list(csv.DictReader(io.StringIO(tenon("export", "t.csv", *flags).out))) == rows
+
+
+def test_the_summary_shows_the_expression_that_failed(tenon):
+    err = tenon("export", "sales.csv", "--select", "1/0 as f, id % 0 as g").err
+    assert "(1 / 0): " in err
+    assert "(id % 0): 4 failed" in err
+
+
+def test_a_delimiter_that_leaves_one_column_gets_a_hint(tenon):
+    assert "give --output-delimiter" in tenon("export", "shops.csv", "-d", ";").err
+    assert "hint" not in tenon("export", "shops.csv", "-d", ",").err

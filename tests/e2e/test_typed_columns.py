@@ -1,5 +1,7 @@
 """Columns of typed files where they meet other columns: in unions, joins, conditions and appends."""
 
+import json
+
 import pytest
 from columnar_peers import with_tables
 
@@ -129,3 +131,52 @@ def test_empty_lists_can_be_appended_to_lists_of_structs(tenon, arrow):
     tenon("load", "r", "b.parquet", "--append")
     tenon("export", "@r", "-o", "r.parquet")
     arrow("check('r', k=[1, 2, 3], l=[[{'x': 1}], [], None])")
+
+
+@pytest.mark.parametrize("source", ["a.parquet", "@a"])
+def test_an_empty_string_is_not_a_null(tenon, arrow, source):
+    arrow("write('a', k=[None, 'a', '', '7'], n=[1, 2, 3, 4])")
+    tenon("load", "a", "a.parquet", "--key", "k")
+
+    def rows(*flags):
+        return [tuple(json.loads(line).values()) for line in tenon("export", source, *flags, "--format", "jsonl").lines]
+
+    for condition, numbers in [
+        ("k is null", [1]),
+        ("k = ''", [3]),
+        ("upper(k) = ''", [3]),
+        ("k <> ''", [2, 4]),
+        ("k > ''", [2, 4]),
+        ("k <> 'a'", [3, 4]),
+        ("k in ('', 'a')", [2, 3]),
+        ("k like '%'", [2, 3, 4]),
+    ]:
+        assert rows("--where", condition, "--select", "n", "--sort-by", "n") == [(n,) for n in numbers], condition
+    assert rows("--group-by", "k", "--sort-by", "k") == [("",), ("7",), ("a",), (None,)]
+    assert rows("--select", "k", "--sort-by", "k desc") == [("a",), ("7",), ("",), (None,)]
+    assert rows("--select", "count(k), count(distinct k), min(k)") == [(3, 3, "")]
+    assert rows("--where", "n = 3", "--select", "coalesce(k, 'x'), k || 'x', length(k)") == [("", "x", 0)]
+
+
+def test_an_empty_string_is_described_found_and_joined_as_a_value(tenon, arrow):
+    arrow("write('a', k=[None, '', '7'], n=[1, 2, 3])")
+    column = json.loads(tenon("describe", "a.parquet", "--json").out)["columns"][0]
+    assert [column[fact] for fact in ("type", "empty", "distinct")] == ["text", 1, 2]
+    tenon("load", "a", "a.parquet", "--key", "k")
+    assert tenon("get", "@a", "", "--select", "n").lines == ["n", "2"]
+    tenon.write("b.csv", "k\n7\n7\n")
+    full = ["join", "a.parquet", "b.csv", "--on", "k", "--full", "--pair-once", "--group-by", "k", "--sort-by", "k"]
+    assert tenon(*full, "--format", "jsonl").lines == ['{"k":""}', '{"k":"7"}', '{"k":null}']
+
+
+def test_an_infinite_key_matches_any_spelling(tenon, arrow):
+    arrow("write('a', k=[float('inf'), float('-inf'), float('nan')], n=[1, 2, 3])")
+    tenon.write("b.csv", "k\ninf\n+Inf\nInfinity\n-inf\nnan\ninfo\n")
+    joined = tenon("join", "b.csv", "a.parquet", "--on", "k", "--keep-order")
+    assert joined.lines[1:] == ["inf,1", "+Inf,1", "Infinity,1", "-inf,2", "nan,3"]
+
+
+def test_coalesce_gives_a_type_that_holds_all_its_values(tenon, arrow):
+    arrow("write('a', t=[dt.time(1, 2), None])")
+    tenon("export", "a.parquet", "--select", "coalesce(t, 'none') as t", "-o", "b.parquet")
+    assert tenon("export", "b.parquet").lines[2] == "none"

@@ -133,6 +133,47 @@ def test_a_remark_is_the_header_only_if_it_fits_the_rows(tenon, read, content):
     assert table(read(key="1")) == PLAIN
 
 
+@pytest.mark.parametrize(
+    ("content", "titles"),
+    [
+        ("# of items,n\nfew,a\nmany,b\n", 0),
+        ("# of items\tn\nfew\ta\nmany\tb\n", 0),
+        ("# made by x\n# of items,n\nfew,a\nmany,b\n", 1),
+        ("# made by x\nid\tn\nfew\ta\n", 1),
+        ("# made by x,\nid,n\nfew,a\n", 1),
+        ("# made by x, y\nid,n\n1,a\n", 1),
+        ("# made by x\nid\n1\n2\n", 1),
+        ("# made,today\n# time,volts\n1,2\n", 1),
+    ],
+)
+def test_a_header_may_start_as_a_comment_does(tenon, content, titles):
+    assert tenon("export", "-", stdin=content).lines == content.splitlines()[titles:]
+
+
+@pytest.mark.parametrize("top", ["", "Stock\n"])
+@pytest.mark.parametrize(
+    "content", ["# of items,n\nfew,NA\nmany,3\n", "# of items\nfew\nmany\n", "# of items, n\nfew,a\nmany,b\n"]
+)
+def test_a_line_that_could_be_a_comment_or_the_header_is_refused(tenon, top, content):
+    tenon.write("in.csv", top + content)
+    if not top:
+        assert "--skip-lines 1 if it is a comment, or --skip-lines 0" in tenon("export", "in.csv", status=2).err
+    for skipped in (0, 1):
+        result = tenon("export", "in.csv", "--skip-lines", len(top.split()) + skipped)
+        assert result.lines[1:] == content.splitlines()[skipped + 1 :]
+
+
+@pytest.mark.parametrize("content", ['{"a":1}\n{"a":2}\n', '{ "a": 1, "b": "x" }\n{ "a": 2, "b": "y" }\n'])
+def test_json_lines_on_a_pipe_are_told_their_flag(tenon, content):
+    advice = first_flag(tenon("export", "-", stdin=content, status=2).err)
+    assert tenon("export", "-", *advice, "--select", "a", stdin=content).lines == ["a", "1", "2"]
+
+
+def test_a_json_object_may_be_a_title(tenon, read):
+    tenon.write("in", '{"made":"today"}\n\nid,item\n1,mug\n2,cup\n')
+    assert table(read()) == PLAIN
+
+
 def test_a_header_in_another_order_is_refused_even_with_rejects(tenon, read):
     tenon.write("in", "id,low,high\n1,10,20\nid,high,low\n2,40,30\n")
     assert "in:3" in read("--rejects", "bad.csv", status=2).err

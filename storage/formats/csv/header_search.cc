@@ -25,6 +25,36 @@ constexpr size_t kLongestNameBytes = 32 * kKiB;
 using Cell = TextHead::Cell;
 using Row = TextHead::Row;
 
+// Whether the row has a word above a number, as a header would.
+bool HeadsNumbers(TextHead& head, const Reading& reading) {
+  if (reading.below.empty()) return false;
+  const Row below = head.Split(reading.below[0].begin, reading.below_style);
+  for (size_t i = 0; i < std::min(reading.row.width(), below.width()); ++i) {
+    const Cell& cell = reading.row.cells[i];
+    if (!cell.blank() && !IsNumeral(cell.raw) && IsNumeral(below.cells[i].raw)) return true;
+  }
+  return false;
+}
+
+enum class Role : uint8_t { kTitle, kHeader, kEither };
+
+// What a remark that reads as prose is to the row below it. To pass over a header would lose that row, so a
+// remark such as `# of items,name`, which is split as the row is, is a title only if something speaks for
+// that.
+Role RoleOfRemark(TextHead& head, const Row& remark, const Reading& below, bool is_only_remark) {
+  const std::string_view line = head.Line(remark.begin);
+  // Where blanks delimit, every remark splits into words.
+  const bool is_words = line.starts_with("# ") && remark.cells[0].raw == "#";
+  const bool is_padded = remark.width() > 1 && remark.filled() == 1;
+  if (line.starts_with("##") || is_words || is_padded || remark.width() != below.row.width() ||
+      remark.style.delimiter != below.row.style.delimiter)
+    return Role::kTitle;
+  const bool over_header = HeadsNumbers(head, below);
+  const bool is_sentence = remark.width() == 1 || (remark.always_spaced && !below.row.always_spaced);
+  if (is_sentence) return over_header || !is_only_remark ? Role::kTitle : Role::kEither;
+  return over_header ? Role::kEither : Role::kHeader;
+}
+
 }  // namespace
 
 size_t Reading::RowsAlike() const {
@@ -82,7 +112,7 @@ std::optional<Reading> HeaderSearch::FindByNames(TextHead& head, size_t at,
 }
 
 // A remark is the header if it is as wide as every line from there to the row at `next`, and either does not
-// read as prose or has a row of numbers below it.
+// read as prose or has a row of numbers below it. RoleOfRemark judges the others.
 std::optional<Reading> HeaderSearch::HeaderAmongRemarks(TextHead& head, const std::vector<size_t>& remarks,
                                                         size_t next) const {
   std::optional<Reading> header;
@@ -96,7 +126,14 @@ std::optional<Reading> HeaderSearch::HeaderAmongRemarks(TextHead& head, const st
     const bool over_numbers =
         next != kNowhere &&
         std::ranges::any_of(head.Split(next, reading.below_style).cells, IsNumeral, &Cell::raw);
-    if (is_prose && (header || !over_numbers)) break;
+    if (is_prose && (header || !over_numbers)) {
+      const size_t at = RowAfter(head, remarks[i]);
+      if (at == kNowhere) break;
+      const Role role = RoleOfRemark(head, row, *BestReading(head, at, false), remarks.size() == 1);
+      if (role == Role::kTitle || (role == Role::kEither && (header || by_names()))) break;
+      reading.may_be_remark = role == Role::kEither || header;
+      if (reading.may_be_remark) return reading;
+    }
     header = std::move(reading);
   }
   return header;

@@ -19,6 +19,7 @@ struct Reading {
   TextHead::Style below_style = {};
   std::vector<TextHead::RowShape> below = {};
   std::optional<char> rival = {};  // a delimiter that reads it just as well
+  bool may_be_remark = false;      // It starts with '#', and the line below could as well be the header.
 
   size_t RowsAlike() const;
   bool IsTable() const { return row.filled() > 1 && 2 * RowsAlike() >= below.size(); }

@@ -171,6 +171,7 @@ class LayoutOfHead {
           any_row(row_.width() + 1, true) && !any_row(row_.width(), true) && !any_row(row_.width(), false);
     }
     if (search_.HoldsNames(row_)) {
+      RefuseRemarkAsHeader();
       if (!layout.has_row_names) RefuseTitleAsHeader();
       RefuseSummaryAsHeader();
       RefuseDataAsTitle(rules.fields);
@@ -263,6 +264,15 @@ class LayoutOfHead {
     const Row next = search_.BestReading(head_, table, false)->row;
     const bool is_prose = row_.style.spaces || next.style.delimiter != row_.style.delimiter;
     if (row_.filled() <= 1 || is_prose) throw TitleAsHeader(table);
+  }
+
+  void RefuseRemarkAsHeader() {
+    if (!first_.may_be_remark || (options_.skip_lines && row_.begin == search_.FirstRow(head_))) return;
+    const uint64_t above = LinesAbove(row_.begin);
+    throw Refusal(
+        row_.begin, Error("this line starts with '#', and could be a comment or the header"),
+        fmt::format("give --skip-lines {} if it is a comment, or --skip-lines {} if it is the header",
+                    above + 1, above));
   }
 
   // A summary above a table may hold the key's name too. It has gaps, or a blank line sets it off.
@@ -413,11 +423,24 @@ class LayoutOfHead {
   uint64_t skipped_lines_;
 };
 
-void RefuseOtherFormats(PeekableStream& text, const std::string& path, const std::string& flag_prefix) {
+// Whether the first two lines start as JSON objects do. One alone may be a title above a table.
+bool LooksLikeJsonLines(PeekableStream& text) {
+  const auto is_object = [](std::string_view line) {
+    return line.starts_with('{') && TrimBlanks(line.substr(1)).starts_with('"');
+  };
+  TextHead head(text.Peek(kFirstPeekBytes), true);
+  const size_t second = head.SkipBlankLines(head.NextLine(0), "");
+  return is_object(head.Line(0)) && (second == kNowhere || is_object(head.Line(second)));
+}
+
+void RefuseOtherFormats(PeekableStream& text, const std::string& path, const ReadOptions& options) {
   constexpr size_t kLooked = 8;
+  const std::string& flag_prefix = options.flag_prefix;
   RefuseForeignFormat(path, text.Peek(kSignatureRoom));
   const std::string name = InputName(path);
   const std::string extension = ContentExtension(path);
+  const bool has_json_lines =
+      options.header && !options.delimiter && !options.skip_lines && LooksLikeJsonLines(text);
   const std::string_view start = text.Peek(kLooked);
   if (start.starts_with(kZipSignature) || start.starts_with("PAR1\x15")) {
     throw Error("this is not delimited text, but {}",
@@ -426,8 +449,8 @@ void RefuseOtherFormats(PeekableStream& text, const std::string& path, const std
         .Help("all files of an input have one format: give it as an input of its own, without {}input-format",
               flag_prefix);
   }
-  if ((start.starts_with("{\"") || start.starts_with('[')) &&
-      (extension == ".jsonl" || extension == ".ndjson" || extension == ".json")) {
+  const bool named_json = extension == ".jsonl" || extension == ".ndjson" || extension == ".json";
+  if (has_json_lines || (named_json && (start.starts_with("{\"") || start.starts_with('[')))) {
     throw Error("this is not delimited text, but JSON")
         .At(name)
         .Help("read it with {}input-format jsonl, as an input of its own", flag_prefix);
@@ -461,7 +484,7 @@ std::optional<TextLayout> ReadLayout(PeekableStream& text, const std::string& pa
                                      const ReadOptions& options, size_t max_row_bytes) {
   const std::string name = InputName(path);
   const std::string extension = ContentExtension(path);
-  RefuseOtherFormats(text, path, options.flag_prefix);
+  RefuseOtherFormats(text, path, options);
 
   const std::optional<char> declared = DeclaredDelimiter(text);
   std::string delimiters(kUsualDelimiters);

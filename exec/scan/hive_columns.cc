@@ -21,15 +21,35 @@ Schema FolderNamesOf(const std::string& path) {
   return names;
 }
 
+// The columns of the last file's folders, except for the folders that the input's own name spells out.
+Schema FolderNamesBelow(const ReadRequest& request) {
+  const std::vector<HiveFolder> given = HiveFoldersOf(request.name + '/');
+  Schema names;
+  for (HiveFolder& folder : HiveFoldersOf(request.files->path(request.files->size() - 1))) {
+    const auto is_same = [&](const HiveFolder& other) {
+      return other.name == folder.name && other.value == folder.value;
+    };
+    if (std::ranges::none_of(given, is_same)) names.push_back({std::move(folder.name)});
+  }
+  return names;
+}
+
 bool IsWithin(const ColumnBounds& bounds, Type type, Value value) {
   return !value.is_null() && Contains(bounds.ranges, EncodeKey({{.type = type}}, {&value, 1}));
 }
 
 }  // namespace
 
-HiveColumns::HiveColumns(ReadRequest& request) : files_(request.files), spelling_(request.options.spelling) {
+HiveColumns::HiveColumns(ReadRequest& request)
+    : files_(request.files),
+      spelling_(request.options.spelling),
+      warn_(request.warn),
+      flag_prefix_(request.options.flag_prefix) {
   ReadOptions& options = request.options;
-  if (!options.hive) return;
+  if (!options.hive) {
+    if (!options.pig_columns && files_->size() > 0) left_out_ = FolderNamesBelow(request);
+    return;
+  }
   FindNames(request);
   const auto is_ours = [&](const std::string& column) {
     return !IsPosition(column) && HasColumn(schema_, column);
@@ -63,6 +83,12 @@ void HiveColumns::FindNames(const ReadRequest& request) {
 
 void HiveColumns::FollowColumns(const Schema& of_files) {
   first_column_ = static_cast<uint32_t>(of_files.size());
+  std::erase_if(left_out_, [&](const Field& field) { return HasColumn(of_files, field.name); });
+  if (!left_out_.empty()) {
+    warn_(fmt::format("column(s) in the names of folders left out; give {}hive to read such columns",
+                      flag_prefix_),
+          left_out_.size(), left_out_[0].name);
+  }
   if (schema_.empty()) return;
   const std::vector<std::optional<uint32_t>> twins = PairColumns(schema_, of_files);
   for (size_t i = twins.size(); i-- > 0;) {

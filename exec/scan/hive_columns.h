@@ -17,6 +17,7 @@ class HiveColumns {
   explicit HiveColumns(ReadRequest& request);
 
   // Drops the columns that the files hold themselves. Throws Error if a value does not fit its declared type.
+  // Without ReadOptions::hive, it warns of the columns that are left out.
   void FollowColumns(const Schema& of_files);
 
   const Schema& schema() const { return schema_; }
@@ -36,6 +37,9 @@ class HiveColumns {
 
   std::shared_ptr<const FileList> files_;
   Spelling spelling_;
+  WarningCallback warn_;
+  std::string flag_prefix_;
+  Schema left_out_;
   Schema schema_;
   uint32_t first_column_ = 0;
 };

@@ -273,3 +273,14 @@ def test_a_folder_and_a_file_cannot_share_a_path(tenon):
     outputs = ["-o", "out", "--partition-by", "day", "--left-unmatched", "./out"]
     assert "two outputs" in tenon("join", "a.csv", "b.csv", "--on", "id", *outputs, status=2).err
     assert not (tenon.folder / "out").exists()
+
+
+def test_the_summary_names_the_flag_for_columns_that_are_left_out(tenon):
+    tenon.write("in.csv", "k,n\na,1\nb,2\n")
+    tenon("export", "in.csv", "--partition-by", "k", "-o", "out")
+    for path in ("out", "out/k=*/*.csv"):
+        assert "left out; give --hive to read such columns (first: k)" in tenon("export", path).err
+    assert "--right-hive" in tenon("join", "in.csv", "out", "--on", "n").err
+    tenon.write("both/k=a/part.csv", "k,n\na,1\n")
+    for arguments in (["out", "--hive"], ["out/k=a"], ["both"]):
+        assert "left out" not in tenon("export", *arguments).err

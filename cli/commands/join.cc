@@ -100,7 +100,10 @@ plan::SinkRef RowsSink(const Invocation& call, const plan::JoinCommand& join,
     return join.LoadSink({.name = *name,
                           .mode = LoadModeOf(call),
                           .schema = join.schema(),
-                          .key = ResolveColumns(join.schema(), call.Columns("--key"), "--key")});
+                          .key = ResolveColumns(join.schema(), call.Columns("--key"), "--key"),
+                          .union_columns = std::ranges::any_of(StepsOf(call), [](const Arguments* step) {
+                            return step->Has("--union-columns");
+                          })});
   }
   const bool header = std::ranges::any_of(steps, [](const OpenedStep& step) {
     const size_t shown = OnlyFilters(step.request.kind) ? 1 : step.opened.size();

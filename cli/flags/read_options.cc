@@ -100,8 +100,8 @@ void RefuseReadFlags(const Arguments& arguments, InputSide side, const std::stri
     const std::string own = SideForm(side, flag.name);
     if (flag.name == kNull || own.ends_with("-header") || own.ends_with("-quote") || !arguments.Has(own))
       continue;
-    // A load pairs the columns of any input with those of its relation.
-    if (own == "--union-columns" && arguments.Takes("--if-new")) continue;
+    // A command that adds to a relation pairs the columns of any input with that relation's.
+    if (own == "--union-columns" && arguments.Takes("--append")) continue;
     if (!relation.starts_with('@')) {
       throw Error("{} is for reading files, and cannot apply to {}", own, relation)
           .Help("give it before the first --then");

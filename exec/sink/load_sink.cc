@@ -213,8 +213,9 @@ class LoadSink final : public Sink {
 
   void PairWithRelation() {
     const auto pairs = PairColumns(relation_.schema, spec_.schema);
+    const std::string_view action = spec_.mode == LoadMode::kUpsert ? "upsert into" : "append to";
     const auto refuse = [&](const std::string& cause, bool union_helps) {
-      Error error = Error("cannot append to @{}: {}", spec_.name, cause)
+      Error error = Error("cannot {} @{}: {}", action, spec_.name, cause)
                         .Note("it has the columns {}", ListColumns(before_->schema));
       if (!union_helps)
         return std::move(error).Help("make the new rows agree, or load them under another name");
@@ -250,7 +251,7 @@ class LoadSink final : public Sink {
     }
     const auto place = [&](const KeyPart& part) { return columns_[part.column]; };
     if (!spec_.key.empty() && !std::ranges::equal(spec_.key, relation_.key, {}, {}, place)) {
-      throw Error("cannot append to @{}: it has another key", spec_.name)
+      throw Error("cannot {} @{}: it has another key", action, spec_.name)
           .Help("leave the key out; or first key it anew: tenon load {0} @{0} --key COLS --replace",
                 spec_.name);
     }

@@ -482,3 +482,22 @@ def test_the_golden_store_of_format_2_opens_and_changes(tenon):
         assert tenon("export", "@changed").out == expected
         assert "must be unique" in tenon("load", "changed", "-", "--append", stdin=expected, status=2).err
         tenon("load", "changed", "-", "--upsert", stdin=expected)
+
+
+@pytest.mark.parametrize("mode", ["--append", "--upsert"])
+@pytest.mark.parametrize("then", [[], ["--then", "@r", "--on", "id", "--semi"]])
+def test_a_join_may_add_columns_to_a_relation(tenon, mode, then):
+    tenon.write("a.csv", "id,n\n1,5\n")
+    tenon.write("b.csv", "id,name\n1,Ann\n")
+    tenon("load", "r", "a.csv", "--key", "id")
+    join = ["join", "@r", "b.csv", "--on", "id", *then, "-o", "@r", mode]
+    err = tenon(*join, status=2).err
+    assert f"cannot {mode[2:]} " in err
+    assert "add --union-columns" in err
+    tenon(*join, "--union-columns")
+    assert tenon("export", "@r").lines == ["id,n,name", *["1,5,"] * (mode == "--append"), "1,5,Ann"]
+
+
+def test_a_key_that_does_not_fit_gets_no_advice_on_reading_files(tenon):
+    tenon("load", "r", "-", "--key", "id", "--types", "id:long", stdin="id\n1\n")
+    assert "'abc' is not a valid long: it is not a number\n" in tenon("get", "@r", "abc", status=2).err

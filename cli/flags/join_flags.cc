@@ -87,7 +87,11 @@ KeyIs KeyOfStep(const Arguments& step) { return RangeRequestOf(step) ? KeyIs::kO
 // The columns whose names show where an input's header is: its key, or else its ordered columns.
 std::vector<std::string> Landmarks(const Arguments& step, size_t input, const std::vector<std::string>& key) {
   const auto range = key.empty() && step.Takes("--asof") ? RangeRequestOf(step) : std::nullopt;
-  return range ? range->ends[input] : key;
+  if (!range) return key;
+  // A range that is one point names its column twice.
+  std::vector<std::string> ends = range->ends[input];
+  if (ends.size() == 2 && LooseName(ends[0]) == LooseName(ends[1])) ends.pop_back();
+  return ends;
 }
 
 }  // namespace

@@ -199,3 +199,9 @@ def test_pig_filters_become_range_joins(tenon, pairs):
         {pairs} at >= lo AND at < hi;"""
     assert "inner range join on" in tenon("run", "-e", script + "EXPLAIN j;").out
     assert tenon("run", "-e", script + "DUMP j;").lines == ["(c1,95,c1,90,100)"]
+
+
+@pytest.mark.parametrize("flags", [["--overlaps", "px,px=px,px"], ["--between", "px=px,px"]])
+def test_a_range_may_be_one_point(tenon, flags):
+    tenon.write("points.csv", "px\n1\n2\n")
+    assert sorted(tenon("join", "points.csv", "points.csv", *flags).lines[1:]) == ["1,1", "2,2"]

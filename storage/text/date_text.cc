@@ -19,8 +19,10 @@ constexpr const char* kNoSuchTime =
     "there is no such time of day; write it like 09:30:00 or 09:30:00.250+01:00";
 
 constexpr std::array kTooFine = {
-    "it is finer than a millisecond, and would be rounded; leave the column as text",
-    "it is finer than a microsecond, and would be rounded; leave the column as text",
+    "it is finer than a millisecond, and would be rounded; declare the column as timestamp_us, or "
+    "timestamptz_us if it has a zone",
+    "it is finer than a microsecond, and would be rounded; declare the column as timestamp_ns, or "
+    "timestamptz_ns if it has a zone",
     "it is finer than a nanosecond, and would be rounded; leave the column as text"};
 
 struct Digits {
@@ -173,7 +175,7 @@ const char* ParseDate(Type type, std::string_view text, Order order, Value& valu
   if (time.is_null()) return "nanoseconds reach only from the year 1677 to 2262";
   if (type == Type::kDate && (Instant::Of(time) != instant || offset_seconds != 0))
     return "it has a time, which would be lost; declare the column as datetime";
-  if (Instant::Of(time) != instant) return kTooFine.at(static_cast<size_t>(FractionDigits(type) / 3 - 1));
+  if (Instant::Of(time) != instant) return kTooFine[instant.nanos % 1000 == 0 ? 0 : 1];
   value = type == Type::kDateTime ? Value::DateTime(time.integer(), offset_seconds) : time;
   return nullptr;
 }

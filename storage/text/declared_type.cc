@@ -49,7 +49,9 @@ Type TypeNamed(std::string_view name) {
     if (IsTimestamp(traits.type) && SameIgnoringAsciiCase(name, traits.name)) return traits.type;
   }
   throw Error("unknown type '{}' in --types", Printable(name))
-      .Help("the types are text, int, long, biginteger, decimal, float, double, boolean, date and datetime");
+      .Help(
+          "the types are text, int, long, biginteger, decimal, float, double, boolean, date, datetime, "
+          "timestamp_ms, timestamp_us, timestamp_ns, timestamptz_us and timestamptz_ns");
 }
 
 const char* ParseBoolean(std::string_view text, Value& value) {

@@ -60,3 +60,11 @@ def test_an_expression_that_meets_another_spelling_advises_a_type(tenon, field, 
     assert "--types COLUMN:decimal" in error
     assert "nullif" not in error
     assert tenon(*export, "--types", "amount:decimal").lines == ["n", printed]
+
+
+@pytest.mark.parametrize(("digits", "kind"), [("123456", "timestamp_us"), ("123456789", "timestamp_ns")])
+def test_a_time_that_is_too_fine_is_told_its_type(tenon, digits, kind):
+    tenon.write("in.csv", f"t\n2024-01-31T09:30:00.{digits}\n")
+    assert f"declare the column as {kind}" in tenon("export", "in.csv", "--types", "t:datetime", status=2).err
+    assert kind in tenon("export", "in.csv", "--types", "t:moment", status=2).err
+    assert tenon("export", "in.csv", "--types", f"t:{kind}").lines[1].endswith(digits)

@@ -8,11 +8,18 @@ Each job runs in the program `tenon`, as a child process. Keywords are that prog
 `--left-on id`, and `sorted=True` is `--sorted`.
 """
 
+import importlib.metadata
+
 from tenon._commands import JoinResult, describe, diff, export, join, run
 from tenon._inputs import Relation
 from tenon._process import Error, JobWarning
 from tenon._result import Result
 from tenon._store import Store
+
+try:
+    __version__ = importlib.metadata.version("tenon")
+except importlib.metadata.PackageNotFoundError:
+    __version__ = "0+unknown"  # The package is run from its source, and is not installed.
 
 __all__ = [
     "Error",

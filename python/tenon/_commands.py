@@ -1,7 +1,6 @@
 """The commands that take any input."""
 
 import io
-import json
 import os
 import subprocess
 import sys
@@ -44,9 +43,7 @@ def export(source: Input, /, **flags: object) -> Result:
 
 def describe(source: Input, /, **flags: object) -> Any:
     """The columns, values and keys of an input, as `tenon describe --json` gives them."""
-    return json.loads(
-        Command(["describe", operand(source), *flag_words({**store_of([source]), **flags}), "--json"]).text()
-    )
+    return Command(["describe", operand(source), *flag_words({**store_of([source]), **flags})]).json()
 
 
 def run(script: str | os.PathLike[str] | None = None, /, **flags: object) -> Counts:

@@ -62,13 +62,22 @@ class Command:
         with Child(self, subprocess.PIPE, counted=False) as child:
             printed = child.stdout.read()
             child.finish()
-        return printed.decode(errors="replace")
+        return child.named(printed.decode(errors="replace"))
+
+    def json(self) -> Any:
+        """Runs a command that prints JSON and has no counts."""
+        with Child(self.plus("--json"), subprocess.PIPE, counted=False) as child:
+            printed = child.stdout.read()
+            child.finish()
+        return child.parsed(printed.decode(errors="replace"))
 
 
 class Child:
     """One run of a command. Leaving its `with` block, or dropping it, stops the program if that still runs."""
 
     def __init__(self, command: Command, stdout: int | IO[bytes], counted: bool = True) -> None:
+        if counted and command.words[0] == "join" and {"--dry-run", "--explain"} & set(command.words):
+            raise Error("dry_run and explain give no rows: use a result's counts, or its explain()")
         resources = ExitStack()
         self.close = weakref.finalize(self, resources.close)
         scratch = Path(resources.enter_context(tempfile.TemporaryDirectory(prefix="tenon-")))
@@ -119,16 +128,27 @@ class Child:
         if status == -signal.SIGINT:
             raise KeyboardInterrupt
         if status not in self._successes:
-            message = self._named(self._messages.read_text(errors="replace").strip())
+            message = self.named(self._messages.read_text(errors="replace").strip())
             raise Error(message if status > 0 else f"tenon died of {signal.Signals(-status).name}\n{message}".strip())
         if self._stats is None:
             return {}
-        counts: Counts = json.loads(self._stats.read_text())
+        counts: Counts = self.parsed(self._stats.read_text())
         for event in counts["events"]:
-            warnings.warn(self._named("{subject}: {count} {event}".format(**event)), JobWarning, stacklevel=4)
+            warnings.warn("{subject}: {count} {event}".format(**event), JobWarning, stacklevel=4)
         return counts
 
-    def _named(self, message: str) -> str:
+    def parsed(self, text: str) -> Any:
+        """Reads the program's JSON. It renames piped inputs only in the members that name an input, and in no value."""
+
+        def renamed(members: dict[str, Any]) -> dict[str, Any]:
+            for key in members.keys() & {"name", "input", "subject"}:
+                if isinstance(members[key], str):
+                    members[key] = self.named(members[key])
+            return members
+
+        return json.loads(text, object_hook=renamed)
+
+    def named(self, message: str) -> str:
         """Calls each piped input by its Python type, where the program knows only a path."""
         for feeder in sorted(self._feeders, key=lambda feeder: -len(feeder.path)):
             message = message.replace(feeder.path, repr(feeder.feed))

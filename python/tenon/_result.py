@@ -13,7 +13,7 @@ import pyarrow
 
 from tenon._flags import flag_words
 from tenon._inputs import Relation, operand, store_of, without_views
-from tenon._process import Child, Command, Counts, Feed
+from tenon._process import Child, Command, Counts, Error, Feed
 
 if TYPE_CHECKING:
     import pandas
@@ -30,6 +30,8 @@ class Result:
     """
 
     def __init__(self, command: Command, relations: list[Relation]) -> None:
+        if any(isinstance(word, str) and word.startswith("--output=") for word in command.words):
+            raise Error("output is not a keyword: call write(destination) on the result")
         self._command = command.plus(*flag_words(store_of(relations)))
         self._relations = relations
         self._counts: Counts | None = None

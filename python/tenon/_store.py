@@ -1,7 +1,6 @@
 """The store of relations."""
 
 import datetime
-import json
 import os
 import sys
 from collections.abc import Iterable, Mapping
@@ -36,20 +35,21 @@ class Store:
 
     def relations(self) -> list[dict[str, Any]]:
         """The name, size, key and columns of each relation."""
-        return list(json.loads(self._command("list", [], {"json": True}).text()))
+        return list(self._command("list", [], {}).json())
 
     def load(self, name: str, source: Input, /, *others: Input, **flags: object) -> Counts:
         """Stores the inputs as one relation: `load("orders", frame, key="id")`, or with `append` or `upsert`."""
         return self._command("load", [self[name], source, *others], flags).run()
 
-    def get(self, name: str, keys: "Iterable[object] | Input | None" = None, /, **flags: object) -> Result:
+    def get(self, name: str, keys: object = None, /, **flags: object) -> Result:
         """The rows of some keys, or of the range from `from_` to `to`, in key order.
 
-        `keys` is a list, with a tuple for a key of several columns; or it is an input that has the key's columns.
+        `keys` is one key or a list, with a tuple in the list for a key of several columns. Or it is an input that has
+        the key's columns, where a file must be a Path, since a string is a key.
         """
         return Result(self._command("get", [self[name]], flags).plus(*self._key_words(name, keys)), [self[name]])
 
-    def delete(self, name: str, keys: "Iterable[object] | Input | None" = None, /, **flags: object) -> Counts:
+    def delete(self, name: str, keys: object = None, /, **flags: object) -> Counts:
         """Removes the rows of some keys, given as for `get`, or the rows that `where` picks."""
         return self._command("delete", [self[name]], flags).plus(*self._key_words(name, keys)).run()
 
@@ -75,8 +75,11 @@ class Store:
         if keys is None:
             return []
         is_series = len(getattr(keys, "shape", ())) == 1
-        if is_series or not (hasattr(keys, "__arrow_c_stream__") or isinstance(keys, str | os.PathLike | Relation)):
-            keys = _table_of_keys(describe(self[name])["key"], keys)
+        if isinstance(keys, str) and os.path.isfile(keys):
+            raise Error(f"{keys!r} could be a key or a file of keys: give [{keys!r}] or Path({keys!r})")
+        if is_series or not (hasattr(keys, "__arrow_c_stream__") or isinstance(keys, os.PathLike | Relation)):
+            is_one = isinstance(keys, str | bytes) or not isinstance(keys, Iterable)
+            keys = _table_of_keys(describe(self[name])["key"], [keys] if is_one else keys)
         return ["--keys", operand(keys)]
 
 

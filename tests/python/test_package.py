@@ -286,3 +286,30 @@ def test_scripts(capsys):
     assert capsys.readouterr().out == "(1,north)\n(2,south)\n"
     with pytest.raises(tenon.Error, match="zone"):
         tenon.run("zone.pig")
+
+
+def test_one_key_needs_no_list():
+    store = tenon.Store("kept")
+    store.load("zones", "zones.csv", key="id")
+    for key in (2, "2"):
+        assert store.get("zones", key).to_polars().rows() == [("2", "south")]
+    assert len(store.get("zones", Path("zones.csv")).to_arrow()) == 2
+    assert len(store.get("zones", keys="zones.csv").to_arrow()) == 2
+    with pytest.raises(tenon.Error, match="a key or a file"):
+        store.delete("zones", "zones.csv")
+
+
+@pytest.mark.parametrize(("flags", "advice"), [({"dry_run": True}, "counts"), ({"output": "f.csv"}, "write")])
+def test_a_flag_that_takes_the_rows_away_is_refused(flags, advice):
+    with pytest.raises(tenon.Error, match=advice):
+        tenon.join("zones.csv", "zones.csv", on="id", **flags).to_pandas()
+    assert not Path("f.csv").exists()
+
+
+def test_a_table_is_named_by_its_type():
+    frame = pandas.DataFrame({"zone": ["NORTH", "SOUTH"]})
+    assert tenon.describe(frame)["name"] == "<DataFrame>"
+    result = tenon.join(frame, "zones.csv", on="zone")
+    assert result.counts["inputs"][0]["name"] == "<DataFrame>"
+    assert result.counts["near_misses"]
+    assert "/dev/fd" not in str(result.counts) + result.explain()

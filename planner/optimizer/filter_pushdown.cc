@@ -7,6 +7,7 @@
 
 #include "exec/expr/operators.h"
 #include "planner/logical/builders.h"
+#include "planner/optimizer/late_computation.h"
 #include "planner/optimizer/passes.h"
 #include "planner/optimizer/range_conditions.h"
 
@@ -86,17 +87,10 @@ class FilterPusher {
     const NodePtr input = Push(node.input(), passed);
     if (conditions.empty()) return Project(input, exprs);
 
-    Exprs early = ColumnsOf(input->schema());
-    Exprs late = exprs;
-    for (const uint32_t column : ColumnsRead(conditions)) {
-      if (to[column] != kNoColumn) continue;
-      to[column] = static_cast<uint32_t>(early.size());
-      early.push_back(late[column]);
-      late[column] = Expr::Column(to[column], late[column]->field());
-    }
+    SplitProjection split(input->schema(), exprs, ColumnsRead(conditions));
     Exprs between;
-    for (const ExprPtr& condition : conditions) between.push_back(RemapColumns(condition, to));
-    return Project(Filtered(Project(input, std::move(early)), between), std::move(late));
+    for (const ExprPtr& condition : conditions) between.push_back(RemapColumns(condition, split.places));
+    return Project(Filtered(Project(input, std::move(split.early)), between), std::move(split.late));
   }
 
   // `node` has the columns of each input in turn. A condition that reads one input alone goes to that input,

@@ -18,6 +18,9 @@ NodePtr PushDownFilters(const NodePtr& plan, Catalog& catalog);
 // becomes a sort, after a semi or anti join for each bag that is only tested for being empty.
 NodePtr AvoidFlattenedBags(const NodePtr& plan, Catalog& catalog);
 
+// Moves the casts and computations of a semi or anti join's first input past the join, but for its key.
+NodePtr ComputeAfterFilteringJoins(const NodePtr& plan);
+
 // Turns a cogroup into an aggregation if only aggregates of its bags are read, perhaps of filtered or
 // distinct tuples. Failing that, it leaves out of the bags the fields that nothing reads, and notes where
 // only the first tuples of a bag are read.

@@ -146,7 +146,8 @@ std::vector<Output> Optimize(std::span<const Output> outputs, Catalog& catalog) 
   for (Output& stage : std::views::reverse(stages)) {
     const std::vector<uint32_t> columns = in_use.AssignTo(stage);
     const NodePtr filtered = PushDownFilters(stage.plan, catalog);
-    const NodePtr rewritten = PushDownLimits(PushDownAggregates(AvoidFlattenedBags(filtered, catalog)));
+    const NodePtr joined = ComputeAfterFilteringJoins(AvoidFlattenedBags(filtered, catalog));
+    const NodePtr rewritten = PushDownLimits(PushDownAggregates(joined));
     stage.plan = Named(PruneColumns(rewritten, columns), FieldsAt(stage.plan->schema(), columns));
     in_use.Add(*stage.plan);
   }

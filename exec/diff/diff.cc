@@ -118,7 +118,9 @@ class Differ {
 
   bool SameRuns(const KeyRows& old_rows, const KeyRows& new_rows) {
     return std::ranges::all_of(spec_.runs, [&](const std::array<uint32_t, 2>& run) {
-      return pair_.SameText(old_rows[run[kOld]], new_rows[run[kNew]]);
+      const Value before = old_rows[run[kOld]];
+      const Value after = new_rows[run[kNew]];
+      return before.is_null() == after.is_null() && pair_.SameText(before, after);
     });
   }
 

@@ -28,6 +28,8 @@ struct DiffSpec {
     bool own_tolerance =
         false;  // It was given for this column, so values that it cannot measure are an error.
 
+    bool typed = false;  // Both sides are from typed files, where an empty string is not a null.
+
     bool has_tolerance() const { return number_tolerance || time_tolerance; }
   };
 

@@ -108,7 +108,8 @@ std::string_view RowPair::Content(size_t side) {
       continue;
     }
     const std::string_view text = Text(side, Cell(side, column));
-    hash = HashBytes(text, hash + column);
+    const bool typed_null = spec_.columns[column].typed && Cell(side, column).is_null();
+    hash = HashBytes(text, hash + uint64_t{2} * column + (typed_null ? 1 : 0));
     if (content_.size() < kOrderedBytes) content_.append(text.substr(0, kOrderedBytes)) += '\0';
   }
   content_.resize(kOrderedBytes + sizeof(hash));
@@ -126,6 +127,8 @@ std::optional<OrderedValue> RowPair::Measurable(size_t side, uint32_t column) {
 }
 
 bool RowPair::Differs(uint32_t column) {
+  if (spec_.columns[column].typed && Cell(kOld, column).is_null() != Cell(kNew, column).is_null())
+    return true;
   if (SameText(Cell(kOld, column), Cell(kNew, column))) return false;
   const std::optional<OrderedValue> a = Measurable(kOld, column);
   const std::optional<OrderedValue> b = Measurable(kNew, column);

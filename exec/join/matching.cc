@@ -86,6 +86,10 @@ class FoldKernel final : public Kernel {
         continue;
       }
       if (text.size() > limit_bytes_) throw KeyTooLong(text.size(), limit_bytes_);
+      if (text.empty() && !value.is_null()) {  // Only a typed file has such a key.
+        *out++ = Value::Bytes("");
+        continue;
+      }
       const std::string_view normalized = normalizer_.Normalize(text);
       const bool lasts = IsString(value.type()) && normalized.data() == text.data();
       *out++ = Value::BytesOrNull(lasts ? normalized : arena.Copy(normalized));

@@ -45,7 +45,7 @@ class DiffRuns {
     std::array<ColumnUses, 2> uses;
     for (size_t side = 0; side < 2; ++side) {
       physical::Node trial = node_.inputs[side];
-      uses[side] = Possible(trial);
+      uses[side] = Possible(trial, side);
     }
     KeepTwinsOnly(uses);
 
@@ -70,10 +70,13 @@ class DiffRuns {
   }
 
   // Marks each column that can share a run with the next. Typed columns keep their values.
-  ColumnUses Possible(physical::Node& input) const {
+  ColumnUses Possible(physical::Node& input, size_t side) const {
     ColumnUses uses;
     for (const Field& field : input.schema)
       uses.push_back({!IsString(field.type), IsString(field.type), true});
+    for (const DiffSpec::Column& column : compared_) {
+      if (column.typed) uses[Cell(column, side)] = {.value = true};
+    }
     uses.back().before_next = false;
     const ColumnSlots slots = RewriteForUses(input, uses, scope_);
     for (size_t i = 0; i + 1 < uses.size(); ++i)

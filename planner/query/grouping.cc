@@ -72,7 +72,8 @@ ExprPtr Grouping::Measured(Kind kind, const ExprPtr& value, bool distinct) {
 
 ExprPtr Grouping::CountRows() { return Measured(Kind::kCountStar, Expr::Constant(Value::Bool(true)), false); }
 
-ExprPtr Grouping::Add(Kind kind, const ExprPtr& value, bool distinct) {
+ExprPtr Grouping::Add(Kind kind, const ExprPtr& argument, bool distinct) {
+  const ExprPtr value = NullIfMissing(argument);
   const bool text = IsStringOrNull(value->type());
   if (kind == Kind::kCount) return Measured(kind, text ? AsText(value) : value, distinct);
   if (kind == Kind::kMin || kind == Kind::kMax) {
@@ -113,7 +114,8 @@ NodePtr Grouping::Branches(const NodePtr& rows) const {
 
 NodePtr Grouping::Plan(const NodePtr& input) const {
   const bool one_branch = !keys_.empty() && std::ranges::none_of(measures_, &Wanted::distinct);
-  Exprs columns = keys_;
+  Exprs columns;
+  for (const ExprPtr& key : keys_) columns.push_back(NullIfMissing(key));
   Aggregation aggregation{KeyOn(FieldsOf(columns), FirstColumns(columns.size()))};
   for (const Wanted& measure : measures_) {
     const Kind kind = measure.kind == Kind::kCountStar && !one_branch ? Kind::kCount : measure.kind;

@@ -27,7 +27,7 @@ class Grouping {
 
   // An aggregate of the values that are not null. Sums are exact, and text is ordered as --sort-by orders
   // it.
-  ExprPtr Add(Aggregate::Kind kind, const ExprPtr& value, bool distinct = false);
+  ExprPtr Add(Aggregate::Kind kind, const ExprPtr& argument, bool distinct = false);
   ExprPtr CountRows();
 
   // A row for each key; or, if there are no keys, one row, even for no input.

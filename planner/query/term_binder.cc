@@ -175,7 +175,7 @@ ExprPtr TermBinder::Build(const Term& term) const {
     case Term::Kind::kIn:
       return InAny(operand(), BindAll(std::span(term.operands).subspan(1)));
     case Term::Kind::kIsNull:
-      return IsNull(operand());
+      return IsNull(NullIfMissing(operand()));
     case Term::Kind::kNot:
       return Not(BindCondition(term.operands[0]));
     case Term::Kind::kAnd:

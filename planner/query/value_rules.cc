@@ -78,6 +78,7 @@ bool IsTypedText(const ExprPtr& value) {
 
 ExprPtr FirstNotNull(const Exprs& arguments) {
   Exprs values = OfOneType(arguments);
+  for (ExprPtr& value : std::span(values).first(values.size() - 1)) value = NullIfMissing(value);
   Field common = Renamed(values[0], "")->field();
   for (const ExprPtr& value : values) ShareExactType(common, value->field());
   // A typed file's text stays typed, so that the store keeps its empty strings.
@@ -194,6 +195,10 @@ ExprPtr NumberAny(const ExprPtr& value) {
 ExprPtr CalculateAny(Arithmetic operation, const ExprPtr& left, const ExprPtr& right) {
   if (IsReal(left) || IsReal(right)) return Calculate(operation, Real(left), Real(right));
   return ExactCalculate(operation, Operand(left), Operand(right));
+}
+
+ExprPtr NullIfMissing(const ExprPtr& value) {
+  return value->column() || IsTypedText(value) ? value : NullIfEmpty(value);
 }
 
 ExprPtr CompareAny(Comparison comparison, const ExprPtr& left, const ExprPtr& right) {

@@ -15,6 +15,11 @@ ExprPtr NumberAny(const ExprPtr& value);
 // Exact, unless an operand is a float or a double.
 ExprPtr CalculateAny(Arithmetic operation, const ExprPtr& left, const ExprPtr& right);
 
+// `value`, with a null for an empty string that was computed from delimited text. That has only one empty
+// value, so whatever asks whether a value is missing must take `trim(x)` of a blank as it takes an empty
+// field.
+ExprPtr NullIfMissing(const ExprPtr& value);
+
 // Text takes the type of what it meets. An empty field of delimited text is read as null, so a null equals
 // '', except in the text of a typed file.
 ExprPtr CompareAny(Comparison comparison, const ExprPtr& left, const ExprPtr& right);

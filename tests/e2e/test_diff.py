@@ -1,6 +1,7 @@
 """`tenon diff`."""
 
 import csv
+import gzip
 import io
 import json
 import random
@@ -193,6 +194,32 @@ def test_random_tables_agree_with_a_model_however_they_are_run(tenon, seed):
     assert (
         tenon("diff", "@old", "-", "--on", "k", stdin=(tenon.folder / "new.csv").read_bytes(), status=1).out == result
     )
+
+
+@pytest.mark.parametrize("flags", [[], ["--on", "k"], ["--on", "k", "--cells", "--trim", "--ignore-columns", "b"]])
+def test_files_that_are_read_twice_give_the_same_diff_and_spill_less(tenon, flags):
+    rng = random.Random(1)
+    cells = ["", "x", 'a"b', "a,b", "some longer text"]
+    old = [(rng.choice(cells), str(rng.randrange(15_000) or ""), rng.choice(cells), str(i)) for i in range(20_000)]
+    new = [row for row in old if rng.random() < 0.995] + rng.sample(old, 30)
+    # Values that only change places, between rows or between columns, must not cancel.
+    for i in range(0, 400, 4):
+        (a, k, b, c), (x, j, y, z) = new[i : i + 2]
+        new[i : i + 3] = [(x, k, y, z), (a, j, b, c), (new[i + 2][2], new[i + 2][1], new[i + 2][0], new[i + 2][3])]
+    rng.shuffle(new)
+    tenon.write("old.csv", as_csv("akbc", old) + "\n")
+    tenon.write("new.csv", as_csv("akbc", new))
+    tenon.write("new.csv.gz", gzip.compress((tenon.folder / "new.csv").read_bytes()))
+
+    def outcome(name):
+        tuning = ["--threads", "2", "--tune", "operator_bytes=400000,text_block_bytes=4000,spill_block_bytes=512"]
+        rows = tenon("diff", "old.csv", name, *flags, *tuning, "--stats", "stats.json", status=1).out
+        stats = json.loads((tenon.folder / "stats.json").read_text())
+        return stats.pop("spilled_bytes"), rows, [stats[key] for key in ("added", "removed", "unchanged", "events")]
+
+    (twice_spilled, *twice), (once_spilled, *once) = outcome("new.csv"), outcome("new.csv.gz")
+    assert twice == once
+    assert twice_spilled < once_spilled / 4
 
 
 def test_typed_columns_compare_as_they_are_written(tenon):

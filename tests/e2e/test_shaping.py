@@ -72,6 +72,8 @@ def test_conditions(tenon, condition, ids):
         ("word || case when none is null then '' else none end", "naïve"),
         ("word || trim(' ') || substr(word, 9) || replace(word, '.', '')", "naïve"),
         ("length(coalesce(none, ''))", "0"),
+        ("coalesce(replace(word, '.', ''), 'gone')", "gone"),
+        ("replace(word, '.', '') is null", "true"),
         ("coalesce(none, '') + 1", ""),
         ("nullif(word, 'naïve')", ""),
         ("case when none > 1 then 0 else a end", "0.10"),

@@ -180,3 +180,20 @@ def test_coalesce_gives_a_type_that_holds_all_its_values(tenon, arrow):
     arrow("write('a', t=[dt.time(1, 2), None])")
     tenon("export", "a.parquet", "--select", "coalesce(t, 'none') as t", "-o", "b.parquet")
     assert tenon("export", "b.parquet").lines[2] == "none"
+
+
+def test_a_diff_of_typed_files_tells_an_empty_string_from_a_null(tenon, arrow):
+    arrow("write('a', k=[1, 2, 3, 3], v=['', None, '', None], w=list('wxyy'))")
+    arrow("write('b', k=[1, 2, 3, 3], v=[None, None, None, ''], w=list('wxyy'))")
+    changes = tenon("diff", "a.parquet", "b.parquet", "--on", "k", "--cells", "--format", "jsonl", status=1)
+    assert [json.loads(line) for line in changes.lines] == [
+        {"k": 1, "change": "changed", "column": "v", "old": "", "new": None}
+    ]
+    tenon("export", "a.parquet", "-o", "a.csv")
+    tenon("diff", "a.csv", "b.parquet", "--on", "k", status=0)
+
+
+def test_an_empty_string_still_matches_when_keys_are_trimmed(tenon, arrow):
+    arrow("write('a', k=['', None, 'x'], n=[1, 2, 3])")
+    joined = tenon("join", "a.parquet", "a.parquet", "--on", "k", "--trim", "--semi", "--select", "n", "--sort-by", "n")
+    assert joined.lines == ["n", "1", "3"]

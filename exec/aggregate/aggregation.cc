@@ -151,7 +151,8 @@ class PartitionedAggregation {
       groups += own.groups();
       bytes += own.bytes();
     }
-    const uint64_t to_fit = HashAggregator::MostBytesFor(merging_, groups, bytes) / (WorkerBytes() + 1);
+    const uint64_t to_fit =
+        HashAggregator::MostBytesFor(merging_, groups, bytes) / (WorkerBytes(executor_.workers()) + 1);
     partitions_.Divide(1 + std::max<uint64_t>(groups / kGroupsPerPartition, to_fit),
                        [&](size_t keys) { return largest->SampleKeys(keys); });
     executor_.ForEach(partials.size(), [&](Worker& worker, size_t index) {
@@ -160,17 +161,24 @@ class PartitionedAggregation {
     });
   }
 
-  // The sort of a table's groups has 32-bit offsets.
-  size_t WorkerBytes() const { return std::min(memory_bytes_ / executor_.workers(), kGiB); }
+  // The sort of a table's groups counts them in 32 bits.
+  size_t WorkerBytes(size_t workers) const { return std::min(memory_bytes_ / workers, kGiB); }
 
+  uint64_t TableBytes(size_t partition) const {
+    return HashAggregator::MostBytesFor(merging_, partitions_.rows(partition), partitions_.bytes(partition));
+  }
+
+  // Aggregating a partition on all workers has serial steps, so of very many workers some rather stay idle.
   bool FitsOneWorker(size_t partition) const {
-    return HashAggregator::MostBytesFor(merging_, partitions_.rows(partition),
-                                        partitions_.bytes(partition)) <= WorkerBytes();
+    constexpr size_t kEnoughWorkers = 16;
+    return TableBytes(partition) <= WorkerBytes(std::min(executor_.workers(), kEnoughWorkers));
   }
 
   Demand FinishEach(size_t first, size_t end, Consumer out) {
+    uint64_t largest_bytes = 1;
+    for (size_t i = first; i < end; ++i) largest_bytes = std::max(largest_bytes, TableBytes(i));
     PerWorker<HashAggregator> tables(executor_, context_, merging_);
-    return executor_.ForEach(end - first, [&](Worker& worker, size_t index) {
+    const auto finish = [&](Worker& worker, size_t index) {
       HashAggregator& table = tables[worker];
       table.Reserve(partitions_.rows(first + index) / 2);
       partitions_.Read(first + index, table.most_batch_rows(), [&](const Batch& batch) {
@@ -178,7 +186,8 @@ class PartitionedAggregation {
         table.Add(batch);
       });
       return table.EmitResults(worker, out);
-    });
+    };
+    return executor_.ForEach(end - first, finish, std::max<uint64_t>(memory_bytes_ / largest_bytes, 1));
   }
 
   Demand FinishLarge(size_t partition, Consumer out) {

@@ -7,16 +7,15 @@
 #include "exec/runtime/make_source.h"
 #include "storage/data/memory_guard.h"
 #include "storage/data/packed.h"
+#include "storage/key/key_window.h"
 
 namespace tenon {
 namespace {
 
 using Prefix = unsigned __int128;
 
-// The 16 bytes of `key` from `offset` on, padded with zeros, as a number that orders as they do.
 Prefix PrefixOf(std::string_view key, size_t offset) {
-  const auto [low, high] = LoadShort({key.data() + offset, std::min(key.size() - offset, sizeof(Prefix))});
-  return Prefix{__builtin_bswap64(low)} << 64 | __builtin_bswap64(high);
+  return KeyWindow::Of({key.begin() + offset, key.end()}).number();
 }
 
 }  // namespace

@@ -59,7 +59,7 @@ class RangePartitions {
   std::vector<std::string> bounds_;  // the least key of each partition but the first
   std::string shared_start_;         // of all the bounds
 
-  // The next 16 bytes of each bound. The list is padded to one less than a power of two.
+  // The KeyWindow on the rest of each bound. The list is padded to one less than a power of two.
   std::vector<unsigned __int128> prefixes_;
   PerWorker<LocalState> locals_;
 };

@@ -98,8 +98,10 @@ Error DoesNotFit(const ReplicationRequest& request, size_t share_bytes, size_t l
 
 class HashJoin::Run {
  public:
-  Run(Context& context, std::array<SourcePtr, 2> inputs, HashJoinSpec spec, JoinMonitor& monitor)
+  Run(Context& context, std::array<SourcePtr, 2> inputs, HashJoinSpec spec, JoinMonitor& monitor,
+      SpareSlabs spare)
       : context_(context),
+        spare_(std::move(spare)),
         shape_(ShapeOf(spec, monitor)),
         inputs_(std::move(inputs)),
         sides_(std::move(spec.sides)),
@@ -132,7 +134,8 @@ class HashJoin::Run {
   }
 
   Demand Build(Consumer out) {
-    memory_ = std::make_unique<InMemory>(budget_, context_.settings().spill_block_bytes);
+    memory_ = std::make_unique<InMemory>(budget_, context_.settings().spill_block_bytes,
+                                         std::exchange(*spare_, {}));
     std::function<void(uint64_t)> refuse;
     if (const std::optional<ReplicationRequest>& request = plan_.must_fit) {
       refuse = [this, &asked = *request](uint64_t rows) {
@@ -141,6 +144,7 @@ class HashJoin::Run {
     }
     Partitions& parts = memory_->build.emplace(context_, memory_->pool, router_.count(), HoldBytes(), refuse);
     if (Scatter(plan_.build_side, parts, out) == Demand::kEnough) return Demand::kEnough;
+    memory_->pool.DropSpareSlabs();
     BuildTables(parts);
     return Demand::kMore;
   }
@@ -162,6 +166,7 @@ class HashJoin::Run {
       std::ranges::move(probe.files(), std::back_inserter(files));
     }
     if (FinishTables(pairs, out) == Demand::kEnough) return Demand::kEnough;
+    if (!spilled_) *spare_ = std::move(memory_->pool).TakeSlabs();
     memory_ = nullptr;
     const Demand demand = pair_join_.Run(std::move(pairs), kSeed, out);
     CloseFiles(context_.executor(), std::move(files));
@@ -171,7 +176,8 @@ class HashJoin::Run {
  private:
   // What lasts until the probe side has passed.
   struct InMemory {
-    InMemory(MemoryBudget& budget, size_t block_bytes) : pool(budget, block_bytes), reserved(budget) {}
+    InMemory(MemoryBudget& budget, size_t block_bytes, std::vector<Buffer> spare)
+        : pool(budget, block_bytes, std::move(spare)), reserved(budget) {}
 
     BlockPool pool;
     std::optional<Partitions> build;
@@ -302,6 +308,7 @@ class HashJoin::Run {
   }
 
   Context& context_;
+  SpareSlabs spare_;
   JoinShape shape_;
   std::array<SourcePtr, 2> inputs_;
   std::array<HashSide, 2> sides_;
@@ -321,8 +328,10 @@ class HashJoin::Run {
   size_t recalled_bytes_ = 0;
 };
 
-HashJoin::HashJoin(Context& context, std::array<SourcePtr, 2> inputs, HashJoinSpec spec, JoinMonitor& monitor)
-    : monitor_(monitor), run_(std::make_unique<Run>(context, std::move(inputs), std::move(spec), monitor)) {}
+HashJoin::HashJoin(Context& context, std::array<SourcePtr, 2> inputs, HashJoinSpec spec, JoinMonitor& monitor,
+                   SpareSlabs spare)
+    : monitor_(monitor),
+      run_(std::make_unique<Run>(context, std::move(inputs), std::move(spec), monitor, std::move(spare))) {}
 
 HashJoin::~HashJoin() = default;
 

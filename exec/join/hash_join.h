@@ -69,10 +69,15 @@ struct HashJoinSpec {
   HashPlan plan;
 };
 
+// The runs of one join for each partition of the keys share this. Each leaves the next its memory, which the
+// kernel would otherwise take back and clear.
+using SpareSlabs = std::shared_ptr<std::vector<Buffer>>;
+
 // The result has the kept columns of both sides; or, for a semi or anti join, of the left.
 class HashJoin final : public StreamingJoin {
  public:
-  HashJoin(Context& context, std::array<SourcePtr, 2> inputs, HashJoinSpec spec, JoinMonitor& monitor);
+  HashJoin(Context& context, std::array<SourcePtr, 2> inputs, HashJoinSpec spec, JoinMonitor& monitor,
+           SpareSlabs spare);
   ~HashJoin() override;
 
   bool BuildToKeepLeftOrder() override;

@@ -55,16 +55,19 @@ std::vector<SpilledBlock> SpilledRows::Blocks() const {
   return blocks;
 }
 
-BlockPool::BlockPool(MemoryBudget& budget, size_t block_bytes)
+BlockPool::BlockPool(MemoryBudget& budget, size_t block_bytes, std::vector<Buffer> spare)
     : block_bytes_(block_bytes),
       slab_bytes_(std::max(SlabBytes(budget.limit_bytes()), block_bytes)),
-      memory_(budget) {}
+      memory_(budget),
+      spare_(std::move(spare)) {}
 
 char* BlockPool::Take() {
   const std::lock_guard lock(mutex_);
   if (free_.empty()) {
     memory_.Resize(memory_.bytes() + slab_bytes_);
-    char* const slab = slabs_.emplace_back(slab_bytes_).data();
+    if (spare_.empty()) spare_.emplace_back(slab_bytes_);
+    char* const slab = slabs_.emplace_back(std::move(spare_.back())).data();
+    spare_.pop_back();
     for (size_t i = slab_bytes_ / block_bytes_; i-- > 0;) free_.push_back(slab + i * block_bytes_);
   }
   char* const block = free_.back();

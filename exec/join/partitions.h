@@ -50,12 +50,16 @@ class SpilledRows {
 // pool does. Thread-safe.
 class BlockPool {
  public:
-  BlockPool(MemoryBudget& budget, size_t block_bytes);
+  // It uses the `spare` slabs, which an earlier pool of the same sizes has left, before it makes any.
+  BlockPool(MemoryBudget& budget, size_t block_bytes, std::vector<Buffer> spare = {});
 
   size_t block_bytes() const { return block_bytes_; }
   size_t slab_bytes() const { return slab_bytes_; }
   char* Take();
   void Give(char* block);
+
+  void DropSpareSlabs() { spare_.clear(); }
+  std::vector<Buffer> TakeSlabs() && { return std::move(slabs_); }
 
  private:
   size_t block_bytes_;
@@ -63,6 +67,7 @@ class BlockPool {
   std::mutex mutex_;
   Reservation memory_;
   std::vector<Buffer> slabs_;
+  std::vector<Buffer> spare_;
   std::vector<char*> free_;
 };
 

@@ -83,7 +83,7 @@ void BagSorter::Sort() {
     for (const std::span<Run> group : groups) MergeGroup(group, NewWriter(file));
     EndMergePass(runs_);
   }
-  merger_.emplace(runs_, KeyRange());
+  merger_.emplace(runs_, KeyRange(), /*step_records=*/256);
 }
 
 bool BagSorter::NextMerged() {

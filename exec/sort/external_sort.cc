@@ -20,7 +20,10 @@ class RunCursor final : public SortedCursor {
  public:
   RunCursor(std::span<const Run> runs, const KeyRange& range, size_t width, size_t batch_rows,
             Reservation memory)
-      : memory_(std::move(memory)), merger_(runs, range), keys_(batch_rows), cells_(width, batch_rows) {}
+      : memory_(std::move(memory)),
+        merger_(runs, range, batch_rows),
+        keys_(batch_rows),
+        cells_(width, batch_rows) {}
 
   KeyedBatch Next() override {
     const std::span<const char*> records = merger_.Next(keys_.size());
@@ -131,7 +134,7 @@ class Sorter final : public ExternalSorter {
   size_t CursorRows() const {
     constexpr size_t kLeastCells = 64;
     const size_t cells = std::max(memory_.worker_bytes() / 4 / sizeof(Value), kLeastCells);
-    const size_t cells_per_row = columns_.size() + 2;  // with its key and its record's address
+    const size_t cells_per_row = columns_.size() + 4;  // with its key, and what the merger holds for it
     return std::clamp<size_t>(cells / cells_per_row, 1, context_.settings().BatchRows(columns_.size()));
   }
 

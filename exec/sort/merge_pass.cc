@@ -37,7 +37,7 @@ std::vector<std::span<Run>> PlanMergePass(std::span<Run> runs, size_t memory_byt
 
 void MergeGroup(std::span<Run> group, RunWriter writer) {
   {
-    RunMerger merger(group, {});
+    RunMerger merger(group, {}, /*step_records=*/1024);
     for (std::span<const char*> records; !(records = merger.Next(SIZE_MAX)).empty();) {
       for (const char* record : records) writer.Add({record, Record::At(record).end()});
     }

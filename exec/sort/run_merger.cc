@@ -61,10 +61,8 @@ void RunMerger::Reader::LookAhead(size_t records) {
   }
 }
 
-RunMerger::RunMerger(std::span<const Run> runs, const KeyRange& range) : end_(range.end) {
-  constexpr size_t kStepRecords = 1024;
-  constexpr size_t kLeastLookAhead = 16;
-  size_t most_taken = 0;
+RunMerger::RunMerger(std::span<const Run> runs, const KeyRange& range, size_t step_records)
+    : end_(range.end) {
   for (const Run& run : runs) {
     Reader reader{.run = &run, .next_block = BlockBefore(run, range.begin)};
     for (reader.NextBlock(); !reader.ended() && CompareBytes(Record::At(reader.at).key, range.begin) < 0;) {
@@ -73,12 +71,10 @@ RunMerger::RunMerger(std::span<const Run> runs, const KeyRange& range) : end_(ra
     }
     if (reader.ended() || (end_ && Record::At(reader.at).key >= *end_)) continue;
     readers_.push_back(std::move(reader));
-    most_taken += run.largest_block_bytes;
   }
-  // A step's lists take 48 bytes for each record, which must not outweigh the blocks of a sort with little
-  // memory.
-  const size_t step_records = std::min(kStepRecords, most_taken / 128);
-  look_ahead_ = std::max(step_records / std::max<size_t>(readers_.size(), 1), kLeastLookAhead);
+  // A step looks at every run, so with very many runs it must take more records.
+  constexpr size_t kMostRunsPerStep = 64;
+  look_ahead_ = step_records / std::clamp<size_t>(readers_.size(), 1, kMostRunsPerStep) + 1;
   taken_.resize(look_ahead_ * readers_.size());
   entries_.resize(taken_.size());
   tags_.resize(taken_.size());

@@ -15,7 +15,8 @@ namespace tenon {
 class RunMerger {
  public:
   // Among records of one key and rank, those of an earlier run come first. `runs` must outlive the merger.
-  RunMerger(std::span<const Run> runs, const KeyRange& range);
+  // It sorts about `step_records` at a time, and holds 48 bytes for each.
+  RunMerger(std::span<const Run> runs, const KeyRange& range, size_t step_records);
 
   // The starts of the next records, at most `most` of them: none at the end. They last until the next call.
   std::span<const char*> Next(size_t most);

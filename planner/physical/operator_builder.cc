@@ -26,6 +26,7 @@ struct Partition {
   uint32_t index = 0;
   uint32_t count = 1;
   std::map<const physical::Scan*, std::vector<SourcePtr>>* slices = nullptr;
+  std::map<const physical::HashJoin*, SpareSlabs>* spares = nullptr;
 };
 
 // Builds the operator of one node, and through it those of its inputs.
@@ -101,8 +102,10 @@ class Builder {
   }
 
   SourcePtr operator()(const physical::HashJoin& hash) const {
+    SpareSlabs spare = std::make_shared<std::vector<Buffer>>();
+    if (partition_.spares != nullptr) spare = partition_.spares->try_emplace(&hash, spare).first->second;
     return std::make_unique<HashJoin>(context_, std::array{Input(0), Input(1)}, hash.spec,
-                                      *bindings_.monitors[hash.join]);
+                                      *bindings_.monitors[hash.join], std::move(spare));
   }
 
   SourcePtr operator()(const physical::MergeJoin& merge) const {
@@ -120,8 +123,9 @@ class Builder {
   SourcePtr operator()(const physical::ForEachPartition& each) const {
     std::vector<SourcePtr> runs;
     std::map<const physical::Scan*, std::vector<SourcePtr>> slices;
+    std::map<const physical::HashJoin*, SpareSlabs> spares;
     for (uint32_t index = 0; index < each.count; ++index)
-      runs.push_back(Builder(node_.inputs[0], bindings_, {index, each.count, &slices}).Build());
+      runs.push_back(Builder(node_.inputs[0], bindings_, {index, each.count, &slices, &spares}).Build());
     return ConcatenateRows(std::move(runs));
   }
 

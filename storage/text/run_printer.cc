@@ -54,7 +54,7 @@ const Value* RunPrinter::Build(std::span<const RunColumn> columns, size_t rows, 
   pieces_.clear();
   for (const auto [cells, type, verbatim] : columns) {
     Way way = type == Type::kInt || type == Type::kLong ? Way::kInteger : Way::kDeclared;
-    if (HoldsBytes(type)) {
+    if (verbatim || HoldsBytes(type)) {
       const auto [total, longest] = SizesOf({cells, rows});
       way = !verbatim       ? Way::kField
             : longest <= 16 ? Way::kCopy16

@@ -42,6 +42,18 @@ def test_slices_give_what_a_merge_gives(tenon, files, kind, inputs):
     assert outcome("hash") == outcome("merge")
 
 
+@pytest.mark.parametrize("odd_share", [0, 0.002])
+def test_slices_of_plain_rows_with_a_few_that_must_be_parsed_again(tenon, odd_share):
+    draw = random.Random(2)
+    for name in "ab":
+        notes = draw.choices(["", "plain text of some length", '"spare"'], [1, 2, 3 * odd_share], k=10_000)
+        rows = [f"{note},{draw.randrange(15_000) or ''},{name}{i}\r\n" for i, note in enumerate(notes)]
+        tenon.write(f"{name}.csv", f"{name}1,k,{name}2\r\n" + "".join(rows))
+    join = ["join", "a.csv", "b.csv", "--full", *SMALL[:-1], f"{SMALL[-1]},batch_rows=16"]
+    assert "partitions of the keys" in tenon(*join, "--using", "hash", "--explain").out
+    assert sorted(tenon(*join, "--using", "hash").lines) == sorted(tenon(*join, "--using", "merge").lines)
+
+
 def test_unmatched_rows_come_from_every_slice(tenon, files):
     def unmatched(strategy):
         sides = ["--left-unmatched", "l.csv", "--right-unmatched", "r.csv", "--rejects", "/dev/null"]

@@ -7,7 +7,7 @@
 //   keys    "207" "210" "31"      varying bits    0 0 111 1   0 1 000 1   1 1 000 0 ...
 //
 // Usually all the varying bits fit, and that is the whole sort. If not, each group of words with equal bits
-// is sorted again, and its keys differ in fewer places. A group whose windows are all equal moves them along.
+// is sorted again, through windows that start where its keys first differ.
 
 #include "exec/sort/key_sort.h"
 
@@ -19,11 +19,24 @@
 #include "exec/sort/word_sort.h"
 #include "storage/base/cpu.h"
 #include "storage/base/error.h"
+#include "storage/base/lanes.h"
 
 namespace tenon {
 namespace {
 
 constexpr size_t kInsertionRows = 20;
+
+// How many bytes `a` and `b` start with in common.
+size_t SharedBytes(std::string_view a, std::string_view b) {
+  const size_t most = std::min(a.size(), b.size());
+  for (size_t at = 0; at < most; at += sizeof(ByteLanes)) {
+    const size_t size = std::min(most - at, sizeof(ByteLanes));
+    const auto same = static_cast<size_t>(
+        std::countr_one(BitsOfLanes(LoadLanes({a.data() + at, size}) == LoadLanes({b.data() + at, size}))));
+    if (same < size) return at + same;
+  }
+  return most;
+}
 
 // The bits in which some entries differ.
 struct Variety {
@@ -100,13 +113,19 @@ class KeySorter {
   KeySorter(SortEntry* entries, uint64_t* tags, FunctionRef<std::string_view(uint64_t)> key_of)
       : entries_(entries), tags_(tags), key_of_(key_of) {}
 
-  // The windows of all groups are loaded in one loop, so that the waits for their records overlap.
+  // The latest ties are taken first, while their records are in the cache. Small groups are loaded several at
+  // a time, so that the waits for their records overlap.
   void Sort(uint32_t count) {
+    constexpr size_t kLoadedAtOnce = 128;
     Sort({0, count, 0});
     for (std::vector<Group> groups; !ties_.empty(); groups.clear()) {
-      groups.swap(ties_);
-      for (const Group& group : groups) LoadWindows(group);
-      for (const Group& group : groups) Sort(group);
+      for (size_t entries = 0; entries < kLoadedAtOnce && !ties_.empty(); ties_.pop_back())
+        entries += groups.emplace_back(ties_.back()).count;
+      for (const Group& group : groups) LoadKeys(group);
+      for (Group& group : groups) {
+        MoveWindows(group);
+        Sort(group);
+      }
     }
   }
 
@@ -118,9 +137,26 @@ class KeySorter {
     size_t depth;
   };
 
-  void LoadWindows(const Group& group) {
-    for (size_t i = group.first; i < group.first + group.count; ++i)
-      entries_[i] = {KeyWindow::Of(key_of_(tags_[i]).substr(group.depth)), tags_[i]};
+  // Until MoveWindows, each entry has a view of its key in the place of its window.
+  void LoadKeys(const Group& group) {
+    for (size_t i = group.first; i < group.first + group.count; ++i) {
+      const std::string_view key = key_of_(tags_[i]);
+      __builtin_prefetch(key.data() + group.depth);
+      __builtin_prefetch(key.data() + group.depth + 2 * KeyWindow::kBytes);
+      entries_[i] = {std::bit_cast<KeyWindow>(key), tags_[i]};
+    }
+  }
+
+  void MoveWindows(Group& group) {
+    const std::span entries(entries_ + group.first, group.count);
+    const auto rest_of = [&](const SortEntry& entry) {
+      return std::bit_cast<std::string_view>(entry.window).substr(group.depth);
+    };
+    std::string_view shared = rest_of(entries[0]);
+    for (const SortEntry& entry : entries.subspan(1))
+      shared = shared.substr(0, SharedBytes(shared, rest_of(entry)));
+    group.depth += shared.size();
+    for (SortEntry& entry : entries) entry.window = KeyWindow::Of(rest_of(entry));
   }
 
   void Sort(const Group& group) {
@@ -134,7 +170,7 @@ class KeySorter {
     const Variety variety = VarietyOf(entries);
     if (variety.window == KeyWindow() && variety.keys_go_on) {
       std::ranges::transform(entries, words.begin(), &SortEntry::tag);
-      ties_.push_back({group.first, group.count, group.depth + KeyWindow::kBytes});
+      ties_.push_back(group);
       return;
     }
     const auto tag_bits = static_cast<int>(std::bit_width(variety.tags));
@@ -142,19 +178,17 @@ class KeySorter {
     const Abbreviation abbreviation(variety.window, tag_bits);
     abbreviation.Apply(entries, words.data());
     SortWords(words, reinterpret_cast<uint64_t*>(entries.data()));
-    if (!abbreviation.whole() || variety.keys_go_on) NoteTies(group, tag_bits, abbreviation.whole());
+    if (!abbreviation.whole() || variety.keys_go_on) NoteTies(group, tag_bits);
     for (uint64_t& word : words) word &= (uint64_t{1} << tag_bits) - 1;
   }
 
-  void NoteTies(const Group& group, int tag_bits, bool same_windows) {
+  void NoteTies(const Group& group, int tag_bits) {
     const auto tied = [=](uint64_t a, uint64_t b) { return (a ^ b) >> tag_bits == 0; };
     uint64_t* const end = tags_ + group.first + group.count;
     for (uint64_t* at = tags_ + group.first; (at = std::adjacent_find(at, end, tied)) != end;) {
       const uint64_t* const first = at;
       at = std::find_if_not(at + 2, end, [&](uint64_t word) { return tied(word, *first); });
-      const size_t depth = group.depth + (same_windows ? KeyWindow::kBytes : 0);
-      if (same_windows && key_of_(*first & ((uint64_t{1} << tag_bits) - 1)).size() <= depth) continue;
-      ties_.push_back({static_cast<uint32_t>(first - tags_), static_cast<uint32_t>(at - first), depth});
+      ties_.push_back({static_cast<uint32_t>(first - tags_), static_cast<uint32_t>(at - first), group.depth});
     }
   }
 

@@ -2,11 +2,9 @@
 // and the same whether one thread reads it whole or several read it in tiny blocks.
 
 #include <array>
-#include <optional>
 
-#include "exec/scan/file_table.h"
 #include "storage/base/error.h"
-#include "tests/support/rows.h"
+#include "tests/support/reading.h"
 
 namespace tenon {
 namespace {
@@ -31,21 +29,6 @@ ReadOptions OptionsOf(uint16_t choice) {
   return options;
 }
 
-std::optional<test::Rows> Read(const std::string& path, uint16_t choice, size_t threads, size_t block_bytes) {
-  Settings settings = test::RoomySettings();
-  settings.threads = threads;
-  settings.text_block_bytes = block_bytes;
-  Context context(settings);
-  try {
-    FileTableSpec file{.locations = {path}, .format = "csv", .options = OptionsOf(choice)};
-    if ((choice & 8) != 0) file.rejects_path = "";
-    const TablePtr table = OpenFileTable(context, file);
-    return test::Collect(*table->Scan(context, WholeScan(table->schema().size())));
-  } catch (const Error&) {
-    return std::nullopt;
-  }
-}
-
 }  // namespace
 }  // namespace tenon
 
@@ -55,6 +38,9 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const auto choice = static_cast<uint16_t>(data[0] | data[1] << 8);
   const std::string path = kFolder.Write("input", {reinterpret_cast<const char*>(data) + 2, size - 2});
   const size_t tiny_bytes = 3 + 9 * static_cast<size_t>(data[0] >> 5);
-  TENON_CHECK(tenon::Read(path, choice, 1, tenon::kMiB) == tenon::Read(path, choice, 2, tiny_bytes));
+  tenon::FileTableSpec file{.locations = {path}, .format = "csv", .options = tenon::OptionsOf(choice)};
+  if ((choice & 8) != 0) file.rejects_path = "";
+  TENON_CHECK(tenon::test::RowsOrError(file, 1, tenon::kMiB) ==
+              tenon::test::RowsOrError(file, 2, tiny_bytes));
   return 0;
 }

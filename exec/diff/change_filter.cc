@@ -22,7 +22,7 @@ namespace {
 // int and a long, which only leaves their rows to the diff.
 uint64_t AddToFingerprint(uint64_t fingerprint, Value cell) {
   if (IsString(cell.type())) return HashBytes(cell.bytes(), fingerprint);
-  const uint64_t seed = HashBytes({}, fingerprint + static_cast<uint64_t>(cell.type()));
+  const uint64_t seed = HashBytes({}, fingerprint + 1 + static_cast<uint64_t>(cell.type()));
   if (HoldsBytes(cell.type()) || cell.is_null()) return HashBytes(cell.bytes(), seed);
   const auto bytes = std::bit_cast<std::array<char, sizeof(Value)>>(cell);
   return HashBytes({bytes.data(), bytes.size()}, seed);
@@ -36,7 +36,7 @@ class ChangeFilter {
   // Adds the number of rows that it passes over to `passed`.
   Demand Produce(size_t side, Consumer out, uint64_t& passed) {
     if (side == 0) FindChangedBuckets();
-    const Warnings::Muted muted(context_.warnings());  // The first reading has given them.
+    const Warnings::Muted muted(context_.warnings());  // Expressions have warned in the first reading.
     PerWorker<LocalState> locals(context_.executor(), inputs_[side].key);
     const Demand demand =
         std::exchange(inputs_[side].readings[1], nullptr)->Produce([&](Worker& worker, const Batch& batch) {

@@ -109,7 +109,7 @@ std::string_view RowPair::Content(size_t side) {
     }
     const std::string_view text = Text(side, Cell(side, column));
     const bool typed_null = spec_.columns[column].typed && Cell(side, column).is_null();
-    hash = HashBytes(text, hash + uint64_t{2} * column + (typed_null ? 1 : 0));
+    hash = HashBytes(text, hash + (typed_null ? ~column : column));
     if (content_.size() < kOrderedBytes) content_.append(text.substr(0, kOrderedBytes)) += '\0';
   }
   content_.resize(kOrderedBytes + sizeof(hash));

@@ -4,7 +4,8 @@
 // entry becomes one word: as many of the bits that do vary as fit above its tag. Such words are sorted
 // several times as fast as keys.
 //
-//   keys    "207" "210" "31"      varying bits    0 0 111 1   0 1 000 1   1 1 000 0 ...
+//   key "12" is 0011 0001  0011 0010      Of these keys only the lowest two bits of each byte vary,
+//   key "31" is 0011 0011  0011 0001      so they become 01 10 and 11 01.
 //
 // Usually all the varying bits fit, and that is the whole sort. If not, each group of words with equal bits
 // is sorted again, through windows that start where its keys first differ.
@@ -19,24 +20,12 @@
 #include "exec/sort/word_sort.h"
 #include "storage/base/cpu.h"
 #include "storage/base/error.h"
-#include "storage/base/lanes.h"
+#include "storage/base/shared_bytes.h"
 
 namespace tenon {
 namespace {
 
 constexpr size_t kInsertionRows = 20;
-
-// How many bytes `a` and `b` start with in common.
-size_t SharedBytes(std::string_view a, std::string_view b) {
-  const size_t most = std::min(a.size(), b.size());
-  for (size_t at = 0; at < most; at += sizeof(ByteLanes)) {
-    const size_t size = std::min(most - at, sizeof(ByteLanes));
-    const auto same = static_cast<size_t>(
-        std::countr_one(BitsOfLanes(LoadLanes({a.data() + at, size}) == LoadLanes({b.data() + at, size}))));
-    if (same < size) return at + same;
-  }
-  return most;
-}
 
 // The bits in which some entries differ.
 struct Variety {
@@ -113,16 +102,13 @@ class KeySorter {
   KeySorter(SortEntry* entries, uint64_t* tags, FunctionRef<std::string_view(uint64_t)> key_of)
       : entries_(entries), tags_(tags), key_of_(key_of) {}
 
-  // The latest ties are taken first, while their records are in the cache. Small groups are loaded several at
-  // a time, so that the waits for their records overlap.
+  // The latest ties are taken first, while their records are in the cache.
   void Sort(uint32_t count) {
-    constexpr size_t kLoadedAtOnce = 128;
     Sort({0, count, 0});
-    for (std::vector<Group> groups; !ties_.empty(); groups.clear()) {
-      for (size_t entries = 0; entries < kLoadedAtOnce && !ties_.empty(); ties_.pop_back())
-        entries += groups.emplace_back(ties_.back()).count;
-      for (const Group& group : groups) LoadKeys(group);
-      for (Group& group : groups) {
+    for (std::vector<Group> ties; !unsettled_.empty(); ties.clear()) {
+      TakeTies(ties);
+      for (const Group& group : ties) LoadKeys(group);
+      for (Group& group : ties) {
         MoveWindows(group);
         Sort(group);
       }
@@ -135,6 +121,12 @@ class KeySorter {
     uint32_t first;
     uint32_t count;
     size_t depth;
+  };
+
+  // Sorted words that may have ties, and so are not yet cut down to their tags.
+  struct Unsettled {
+    Group words;
+    int tag_bits;
   };
 
   // Until MoveWindows, each entry has a view of its key in the place of its window.
@@ -168,28 +160,40 @@ class KeySorter {
       return;
     }
     const Variety variety = VarietyOf(entries);
-    if (variety.window == KeyWindow() && variety.keys_go_on) {
-      std::ranges::transform(entries, words.begin(), &SortEntry::tag);
-      ties_.push_back(group);
-      return;
-    }
     const auto tag_bits = static_cast<int>(std::bit_width(variety.tags));
     TENON_CHECK(tag_bits <= SortEntry::kMostTagBits);
     const Abbreviation abbreviation(variety.window, tag_bits);
     abbreviation.Apply(entries, words.data());
     SortWords(words, reinterpret_cast<uint64_t*>(entries.data()));
-    if (!abbreviation.whole() || variety.keys_go_on) NoteTies(group, tag_bits);
+    if (abbreviation.whole() && !variety.keys_go_on) {
+      KeepTags(words, tag_bits);
+    } else {
+      unsettled_.push_back({group, tag_bits});
+    }
+  }
+
+  static void KeepTags(std::span<uint64_t> words, int tag_bits) {
     for (uint64_t& word : words) word &= (uint64_t{1} << tag_bits) - 1;
   }
 
-  void NoteTies(const Group& group, int tag_bits) {
+  // Takes several small groups at a time, so that the waits for their records overlap.
+  void TakeTies(std::vector<Group>& ties) {
+    constexpr size_t kEnoughEntries = 128;
+    Group& words = unsettled_.back().words;
+    const int tag_bits = unsettled_.back().tag_bits;
     const auto tied = [=](uint64_t a, uint64_t b) { return (a ^ b) >> tag_bits == 0; };
-    uint64_t* const end = tags_ + group.first + group.count;
-    for (uint64_t* at = tags_ + group.first; (at = std::adjacent_find(at, end, tied)) != end;) {
+    uint64_t* const begin = tags_ + words.first;
+    uint64_t* const end = begin + words.count;
+    uint64_t* at = begin;
+    for (size_t entries = 0; entries < kEnoughEntries && (at = std::adjacent_find(at, end, tied)) != end;) {
       const uint64_t* const first = at;
       at = std::find_if_not(at + 2, end, [&](uint64_t word) { return tied(word, *first); });
-      ties_.push_back({static_cast<uint32_t>(first - tags_), static_cast<uint32_t>(at - first), group.depth});
+      ties.push_back({static_cast<uint32_t>(first - tags_), static_cast<uint32_t>(at - first), words.depth});
+      entries += ties.back().count;
     }
+    KeepTags({begin, at}, tag_bits);
+    words = {static_cast<uint32_t>(at - tags_), static_cast<uint32_t>(end - at), words.depth};
+    if (at == end) unsettled_.pop_back();
   }
 
   void SortByInsertion(std::span<SortEntry> entries, size_t depth) const {
@@ -210,7 +214,7 @@ class KeySorter {
   SortEntry* entries_;
   uint64_t* tags_;
   FunctionRef<std::string_view(uint64_t)> key_of_;
-  std::vector<Group> ties_;  // still to be sorted
+  std::vector<Unsettled> unsettled_;
 };
 
 }  // namespace

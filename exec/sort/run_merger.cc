@@ -5,6 +5,8 @@
 //
 //   run 1   a d e|g k        The horizons are e and f.
 //   run 2   b c f|h          The step takes a d e and b c.
+//
+// A run whose next record lies past that horizon waits in a heap, so runs that do not overlap cost nothing.
 
 #include "exec/sort/run_merger.h"
 
@@ -62,7 +64,7 @@ void RunMerger::Reader::LookAhead(size_t records) {
 }
 
 RunMerger::RunMerger(std::span<const Run> runs, const KeyRange& range, size_t step_records)
-    : end_(range.end) {
+    : end_(range.end), step_records_(step_records) {
   for (const Run& run : runs) {
     Reader reader{.run = &run, .next_block = BlockBefore(run, range.begin)};
     for (reader.NextBlock(); !reader.ended() && CompareBytes(Record::At(reader.at).key, range.begin) < 0;) {
@@ -71,14 +73,8 @@ RunMerger::RunMerger(std::span<const Run> runs, const KeyRange& range, size_t st
     }
     if (reader.ended() || (end_ && Record::At(reader.at).key >= *end_)) continue;
     readers_.push_back(std::move(reader));
+    chosen_.push_back(readers_.size());
   }
-  // A step looks at every run, so with very many runs it must take more records.
-  constexpr size_t kMostRunsPerStep = 64;
-  look_ahead_ = step_records / std::clamp<size_t>(readers_.size(), 1, kMostRunsPerStep) + 1;
-  taken_.resize(look_ahead_ * readers_.size());
-  entries_.resize(taken_.size());
-  tags_.resize(taken_.size());
-  merged_.resize(taken_.size());
 }
 
 std::span<const char*> RunMerger::Next(size_t most) {
@@ -89,28 +85,58 @@ std::span<const char*> RunMerger::Next(size_t most) {
 }
 
 [[gnu::flatten]] void RunMerger::Step() {
-  for (Reader& reader : readers_) {
-    if (reader.ended()) reader.NextBlock();
-  }
-  std::erase_if(readers_, [](const Reader& reader) { return reader.ended(); });
-
-  // The end of the range comes before every record that has its key.
-  std::optional<Position> bound;
-  if (end_) bound = Position{KeyWindow::Of(*end_), *end_, 0, 0};
-  for (size_t number = 1; Reader & reader : readers_) {
-    reader.LookAhead(look_ahead_);
-    const Position horizon = Position::Of(reader.horizon, number++);
-    if (!bound || horizon < *bound) bound = horizon;
-  }
+  const std::optional<Position> bound = ChooseReaders();
   if (!bound) return;
   size_t count = 0;
-  for (size_t number = 1; Reader & reader : readers_) count = Take(reader, number++, *bound, count);
-  TENON_CHECK(count > 0 || bound->reader == 0);
+  for (const size_t number : chosen_) count = Take(number, *bound, count);
+  TENON_CHECK(count > 0);
   SortTaken(count);
 }
 
-// Adds the reader's records up to `bound` to the `count` that the step has, with their ranks as tags.
-size_t RunMerger::Take(Reader& reader, size_t number, const Position& bound, size_t count) {
+// Returns the last position that the next step may take, or nothing at the end.
+std::optional<RunMerger::Position> RunMerger::ChooseReaders() {
+  constexpr size_t kLeastLookAhead = 8;
+  const auto later = [](const Position& a, const Position& b) { return b < a; };
+  for (const size_t number : chosen_) {
+    Reader& reader = readers_[number - 1];
+    if (reader.ended()) reader.NextBlock();
+    if (reader.ended()) continue;
+    waiting_.push_back(Position::Of(reader.at, number));
+    std::ranges::push_heap(waiting_, later);
+  }
+  const size_t look_ahead = std::max(step_records_ / (chosen_.size() + 1), kLeastLookAhead);
+  chosen_.clear();
+
+  std::optional<Position> bound;
+  if (end_) bound = Position{KeyWindow::Of(*end_), *end_, 0, 0};
+  size_t records = 0;
+  for (; !waiting_.empty() && (!bound || waiting_.front() < *bound); waiting_.pop_back()) {
+    if (records >= step_records_) {
+      bound = waiting_.front();
+      break;
+    }
+    const size_t number = chosen_.emplace_back(waiting_.front().reader);
+    std::ranges::pop_heap(waiting_, later);
+    Reader& reader = readers_[number - 1];
+    reader.LookAhead(look_ahead);
+    records += reader.ahead;
+    if (const Position horizon = Position::Of(reader.horizon, number); !bound || horizon < *bound)
+      bound = horizon;
+  }
+  if (chosen_.empty()) return std::nullopt;
+  std::ranges::sort(chosen_);
+  if (records > taken_.size()) {
+    taken_.resize(records);
+    entries_.resize(records);
+    tags_.resize(records);
+    merged_.resize(records);
+  }
+  return bound;
+}
+
+// Adds a reader's records up to `bound` to the `count` that the step has, with their ranks as tags.
+size_t RunMerger::Take(size_t number, const Position& bound, size_t count) {
+  Reader& reader = readers_[number - 1];
   const char** const taken = taken_.data();
   SortEntry* const entries = entries_.data();
   const size_t end = count + reader.ahead;

@@ -15,7 +15,7 @@ namespace tenon {
 class RunMerger {
  public:
   // Among records of one key and rank, those of an earlier run come first. `runs` must outlive the merger.
-  // It sorts about `step_records` at a time, and holds 48 bytes for each.
+  // It sorts `step_records` at a time, or at most twice as many, and holds 48 bytes for each.
   RunMerger(std::span<const Run> runs, const KeyRange& range, size_t step_records);
 
   // The starts of the next records, at most `most` of them: none at the end. They last until the next call.
@@ -30,7 +30,7 @@ class RunMerger {
     KeyWindow window;
     std::string_view key;
     uint64_t rank;
-    size_t reader;  // from 1
+    size_t reader;  // from 1; the end of the range has 0
   };
 
   struct Reader {
@@ -50,12 +50,17 @@ class RunMerger {
   };
 
   void Step();
-  size_t Take(Reader& reader, size_t number, const Position& bound, size_t count);
+  std::optional<Position> ChooseReaders();
+  size_t Take(size_t number, const Position& bound, size_t count);
   void SortTaken(size_t count);
 
   std::optional<std::string> end_;
-  std::vector<Reader> readers_;  // those that may have more
-  size_t look_ahead_ = 0;
+  size_t step_records_;
+  std::vector<Reader> readers_;
+
+  // The numbers of the readers that took part in the last step, and a heap of the others' next records.
+  std::vector<size_t> chosen_;
+  std::vector<Position> waiting_;
 
   // The records of one step, as they were taken and then in order.
   std::vector<const char*> taken_;

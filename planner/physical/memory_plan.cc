@@ -78,6 +78,20 @@ std::optional<uint64_t> LookupBytes(const Node& node, Catalog& catalog, const Se
   return bytes;
 }
 
+// A table that nearly fits spares its join all or most of a spill, and gains more by memory than a sort or an
+// aggregation does. This tells whether `join` would hold its second input, and no other join still needs
+// memory.
+bool MayComeFirst(const Node& join, const Output& stage, const StageMemory& memory, Catalog& catalog) {
+  bool alone = true;
+  ForEachNode(stage.plan, [&](const Node& node) {
+    alone &= &node == &join || HoldingOf(node) != Holding::kWhileFlowing || memory.lookups.contains(&node);
+  });
+  const auto bytes = [&](size_t input) {
+    return EstimateRows(*join.inputs()[input], catalog).value_or(Estimate{0, UINT64_MAX}).bytes;
+  };
+  return alone && bytes(1) <= bytes(0);
+}
+
 // Adds up the buffers of a stage. Scans run one at a time, so only the largest counts; but a pipe is open
 // from the start.
 class Buffers {
@@ -177,9 +191,8 @@ StageMemory PlanMemory(const Output& stage, Catalog& catalog, Context& context) 
   std::ranges::stable_sort(candidates, {}, &std::pair<uint64_t, const Node*>::first);
   for (const auto& [wanted_bytes, join] : candidates) {
     const size_t before = sharers();
-    // A table that nearly fits spares its join all or most of a spill, and gains more by the memory than one
-    // sort or aggregation does.
-    const bool comes_first = before == 2 && wanted_bytes < 2 * rest_bytes && join == candidates.back().second;
+    const bool comes_first =
+        before == 2 && wanted_bytes < 2 * rest_bytes && MayComeFirst(*join, stage, memory, catalog);
     if (wanted_bytes >= rest_bytes / before && !comes_first) break;
     const size_t bytes = std::min<uint64_t>(wanted_bytes, rest_bytes / 8 * 7);
     memory.lookups[join] = bytes;

@@ -166,12 +166,11 @@ size_t StagePlanner::ChangeBuckets(const Node& diff, size_t memory_bytes) const 
     const Estimate size = EstimateRows(*source, catalog_).value_or(Estimate());
     largest = {std::max(largest.rows, size.rows), std::max(largest.bytes, size.bytes)};
   }
-  const bool on_cluster = context_.settings().cache_bytes == 0;
+  // A job with no page cache to count on, such as one on a cluster, reads nothing twice.
+  if (context_.settings().cache_bytes == 0) return 0;
   const uint64_t buckets =
       std::min<uint64_t>({largest.rows / kRowsPerBucket, memory_bytes / kFingerprintBytes, UINT32_MAX});
-  return !on_cluster && largest.bytes > memory_bytes / 4 && largest.rows < kMostRowsPerBucket * buckets
-             ? buckets
-             : 0;
+  return largest.bytes > memory_bytes / 4 && largest.rows < kMostRowsPerBucket * buckets ? buckets : 0;
 }
 
 physical::Node StagePlanner::PlanDiff(const Node& node, const logical::Diff& diff) {

@@ -1,5 +1,7 @@
 """Groups and bags that are larger than the memory limit."""
 
+import re
+
 import pytest
 
 LIMIT_MIB = 64
@@ -43,3 +45,14 @@ def test_stays_under_the_limit(tenon, loads, script, numbers):
                 found.append(int(number))
         part.unlink()
     assert found == list(numbers)
+
+
+def test_a_table_that_nearly_fits_leaves_a_replicated_join_its_share(tenon):
+    for name, count in [("large", 40_000), ("middle", 16_000), ("small", 12_000)]:
+        tenon.write(name, "".join(f"{i}\t{'x' * 300}\n" for i in range(count)))
+    script = """l = LOAD 'large' AS (k, v); m = LOAD 'middle' AS (k, v); s = LOAD 'small' AS (k, v);
+      a = JOIN l BY k, m BY k; b = JOIN a BY l::k, s BY k USING 'replicated'; EXPLAIN b;"""
+    plan = tenon("run", "-e", script, "--threads", "2", "--tune", "operator_bytes=14000000").out
+    shares = re.findall(r"([\d.]+) MiB that the join may use", plan)
+    assert shares
+    assert all(5 < float(share) < 7 for share in shares)

@@ -81,7 +81,7 @@ std::span<const int64_t> TakeIntegers(WireReader& reader, size_t count, std::vec
   return {storage.data(), count};
 }
 
-// The total size of strings that have these lengths.
+// The bytes of strings that have these lengths.
 std::string_view TakeText(WireReader& reader, std::span<const int64_t> lengths) {
   uint64_t bytes = 0;
   uint64_t bits = 0;

@@ -26,6 +26,7 @@
 #include "storage/base/cpu.h"
 #include "storage/base/hash.h"
 #include "storage/base/lanes.h"
+#include "storage/base/shared_bytes.h"
 #include "storage/store/chunk/strings.h"
 
 namespace tenon {
@@ -47,15 +48,6 @@ template <typename Skipped>
   for (size_t i = 0; i < strings.size(); ++i)
     out = CopyPadded<32>(out, {strings[i].begin() + skipped(i), strings[i].end()});
   to.resize(start + bytes);
-}
-
-size_t SharedBytes(std::string_view a, std::string_view b) {
-  const size_t most = std::min({a.size(), b.size(), kMostShared});
-  for (size_t at = 0;; at += sizeof(ByteLanes)) {
-    const auto same = static_cast<size_t>(
-        std::countr_one(BitsOfLanes(Load<ByteLanes>(a.data() + at) == Load<ByteLanes>(b.data() + at))));
-    if (at + sizeof(ByteLanes) >= most || same < sizeof(ByteLanes)) return std::min(most, at + same);
-  }
 }
 
 // Appends the digits of `run` to `number`, up to eight at a time. Returns a word that is 0 if all were
@@ -247,7 +239,7 @@ bool StringEncoder::TrySorted(std::string& to, Strings strings) {
   std::string_view previous = strings[0].substr(0, 0);
   for (size_t i = 0; i < strings.size(); ++i) {
     const std::string_view text = strings[i];
-    const size_t shared = SharedBytes(previous, text);
+    const size_t shared = std::min(SharedBytes(previous, text), kMostShared);
     // Whether a string repeats the one before cannot be predicted, so one branch tests both conditions.
     const int differs = shared < std::min(previous.size(), text.size()) ? -1 : 0;
     if (((Load<uint8_t>(text.data() + shared) - Load<uint8_t>(previous.data() + shared)) & differs) < 0)

@@ -27,8 +27,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
   # It would store the two words of a Value and load them back as one vector, which stalls the processor.
   add_compile_options(-fno-tree-slp-vectorize)
-  if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 12)
-    # The functions that are compiled again for AVX2 then copy 32 bytes in one move.
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 12
+     AND NOT CMAKE_UNITY_BUILD)
+    # The functions that are compiled again for AVX2 then copy 32 bytes in one move. The unity builds have no
+    # such functions, and clang-tidy, which reads their commands, refuses these flags.
     add_compile_options(-mmove-max=256 -mstore-max=256)
   endif()
 endif()

@@ -36,6 +36,12 @@ std::optional<test::Rows> ReadColumnar(const FileTableSpec& file, size_t block_b
 }  // namespace
 }  // namespace tenon
 
+// The program's memory guard refuses a part that claims a huge size. Here AddressSanitizer's allocator does.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" const char* __asan_default_options() {
+  return "allocator_may_return_null=1:max_allocation_size_mb=256";
+}
+
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   static const tenon::test::ScratchFolder kFolder;
   const std::string_view bytes(reinterpret_cast<const char*>(data), size);

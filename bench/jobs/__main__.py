@@ -67,7 +67,9 @@ def measure(options: argparse.Namespace, results: Results) -> bool:
     parts = [part for part in PARTS if any(fnmatchcase(part, pattern) for pattern in patterns)]
     peers = [peer for peer in PEERS if peer.lower() in options.peers.lower().split(",")]
     results.facts["Machine"] = describe_machine()
-    results.facts["Flags of `./dev bench`"] = f"`--scale {options.scale:g} --memory {options.memory} --threads {options.threads}`"
+    results.facts["Flags of `./dev bench`"] = (
+        f"`--scale {options.scale:g} --memory {options.memory} --threads {options.threads}`"
+    )
     for peer in peers:
         results.facts[peer] = output_of(VERSION_SCRIPTS[peer], conditions.root)
 

@@ -2,10 +2,12 @@
 
 #include <atomic>
 #include <boost/asio/io_context.hpp>
+#include <boost/asio/post.hpp>
 #include <boost/asio/signal_set.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <chrono>
 #include <csignal>
+#include <future>
 #include <mutex>
 #include <thread>
 
@@ -59,6 +61,14 @@ struct Interrupts::State {
     });
   }
 
+  // Returns once the thread has handled every signal that has arrived so far.
+  void AwaitPendingSignals() {
+    std::packaged_task<void()> drain([this] { context.poll(); });
+    const std::future<void> drained = drain.get_future();
+    boost::asio::post(context, [task = std::move(drain)]() mutable { task(); });
+    drained.wait();
+  }
+
   void DieAfterGrace(int signal) {
     grace.expires_after(kGrace);
     grace.async_wait([this, signal](const boost::system::error_code&) {
@@ -85,6 +95,8 @@ Interrupts::Interrupts(CtrlC ctrl_c) : state_(std::make_unique<State>(ctrl_c)) {
 Interrupts::~Interrupts() = default;
 
 std::stop_token Interrupts::Arm() {
+  // A Ctrl-C that was typed at the prompt must not stop the job that follows it.
+  if (state_->ctrl_c != CtrlC::kEndsProcess) state_->AwaitPendingSignals();
   const std::lock_guard lock(state_->mutex);
   if (state_->fatal_signal == 0) state_->stop = std::stop_source();
   return state_->stop.get_token();

@@ -95,6 +95,14 @@ def test_ctrl_c_ends_only_the_statement(terminal):
     assert terminal.end("quit\n") == 0
 
 
+def test_ctrl_c_at_the_prompt_spares_the_next_statement(terminal):
+    terminal.type("one = LIMIT numbers 1;\n", "tenon> ")
+    for _ in range(200):
+        terminal.type("\x03", "tenon> ")
+        terminal.type("DUMP one\n", "(0)", "tenon> ")
+    assert terminal.end("quit\n") == 0
+
+
 def test_ctrl_c_in_a_history_search_keeps_the_shell(terminal):
     terminal.type("\x12num", "numbers")
     terminal.type("\x03", "\ntenon> ")

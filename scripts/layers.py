@@ -12,7 +12,7 @@ from pathlib import Path
 # A file may include from its own folder and from those before it. A folder that is not listed counts as the nearest
 # listed one that holds it. The registry of formats has a place of its own, after the folders that it lists.
 FOLDERS = """
-    storage/base storage/data storage/spill storage/key storage/text storage/fs
+    storage/base storage/data storage/io storage/spill storage/key storage/text storage/fs
     storage/formats storage/formats/csv storage/formats/lines storage/formats/json storage/formats/bin
     storage/formats/table storage/formats/columnar storage/formats/xlsx storage/formats/format.cc
     storage/store/chunk storage/store
@@ -29,7 +29,7 @@ FOLDERS = """
 # Libraries that stay behind a few files, so that they can be replaced and do not slow every build.
 CONFINED = {
     "rocksdb/": ["storage/store/*", "tests/storage/store/*"],
-    "boost/asio": ["exec/runtime/*.cc", "storage/fs/io_pool.cc"],
+    "boost/asio": ["exec/runtime/*.cc", "storage/io/io_pool.cc"],
     "isa-l/": ["storage/fs/gzip.cc"],
     "arrow/": ["modules/columnar/*", "modules/remote/*"],
     "parquet/": ["modules/columnar/*"],

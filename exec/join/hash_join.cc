@@ -168,9 +168,7 @@ class HashJoin::Run {
     if (FinishTables(pairs, out) == Demand::kEnough) return Demand::kEnough;
     if (!spilled_) *spare_ = std::move(memory_->pool).TakeSlabs();
     memory_ = nullptr;
-    const Demand demand = pair_join_.Run(std::move(pairs), kSeed, out);
-    CloseFiles(context_.executor(), std::move(files));
-    return demand;
+    return pair_join_.Run(std::move(pairs), kSeed, out);
   }
 
  private:

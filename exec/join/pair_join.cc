@@ -15,8 +15,21 @@ size_t SmallerSide(const Pair& pair) {
 
 uint64_t BytesOf(const Pair& pair) { return pair.sides[0].bytes() + pair.sides[1].bytes(); }
 
-void Prefetch(std::span<const SpilledBlock> blocks) {
-  for (const SpilledBlock& block : blocks) block.file->Prefetch(block.ref);
+// A reader that fetches `blocks` ahead into `room`, which it makes only if some are direct.
+SpillReader ReaderOf(std::span<const SpilledBlock> blocks, Buffer& room, size_t room_bytes) {
+  const bool direct = std::ranges::any_of(blocks, [](const SpilledBlock& block) { return block.ref.direct; });
+  if (direct && room.size() < room_bytes) room = Buffer(room_bytes);
+  return {direct ? room.span() : std::span<char>(), blocks.size(),
+          [blocks](size_t i) { return SpillReader::Block{blocks[i].file, blocks[i].ref}; }};
+}
+
+// Cuts `count` items into morsels of at most `most`, which shrink towards the end so that the workers finish
+// together. Returns where each starts, and then `count`.
+std::vector<size_t> ShrinkingMorsels(size_t count, size_t most, size_t workers) {
+  std::vector<size_t> starts = {0};
+  while (starts.back() < count)
+    starts.push_back(starts.back() + std::clamp<size_t>((count - starts.back()) / (4 * workers), 1, most));
+  return starts;
 }
 
 // The key that starts most of a sample of the blocks, if one does; else some key. This is the majority vote.
@@ -38,6 +51,13 @@ std::string CommonKey(const SpilledRows& rows) {
 }  // namespace
 
 void LoadedTable::Load(std::span<const SpilledBlock> blocks, uint64_t seed) {
+  constexpr size_t kRoomBytes = SpillReader::RoomFor(256 * kKiB);
+  Buffer room;
+  SpillReader reader = ReaderOf(blocks, room, kRoomBytes);
+  Load(blocks, seed, reader);
+}
+
+void LoadedTable::Load(std::span<const SpilledBlock> blocks, uint64_t seed, SpillReader& reader) {
   uint64_t rows = 0;
   size_t bytes = 0;
   for (const SpilledBlock& block : blocks) {
@@ -47,17 +67,21 @@ void LoadedTable::Load(std::span<const SpilledBlock> blocks, uint64_t seed) {
   char* const index = memory_.Ensure(HashTable::AmpleBytes(rows) + bytes);
   char* to = index + HashTable::AmpleBytes(rows);
   blocks_.clear();
-  Prefetch(blocks);
   for (const SpilledBlock& block : blocks) {
-    block.file->ReadInto(block.ref, to);
+    reader.NextInto(to);
     blocks_.emplace_back(to, block.ref.bytes);
     to += block.ref.bytes;
   }
   table_.Build(blocks_, rows, seed, {index, HashTable::AmpleBytes(rows)});
 }
 
-// Buffer::Ensure leaves a sixteenth to spare.
+// Of the eighth that is left, Buffer::Ensure takes half to spare, and the workers' readers the rest.
 size_t PairJoin::TableBytes() const { return budget_.free_bytes() / 8 * 7; }
+
+size_t PairJoin::RoomBytes() const {
+  constexpr size_t kMostBytes = 4 * kMiB;
+  return std::min(budget_.limit_bytes() / 16 / context_.executor().workers(), kMostBytes);
+}
 
 Demand PairJoin::Run(std::vector<Pair> pairs, uint64_t seed, Consumer out) {
   std::erase_if(pairs, [](const Pair& pair) { return BytesOf(pair) == 0; });
@@ -84,35 +108,55 @@ Demand PairJoin::Run(std::vector<Pair> pairs, uint64_t seed, Consumer out) {
   return Demand::kMore;
 }
 
+// A morsel is several pairs, so that the disk fetches one while the worker joins another.
 Demand PairJoin::JoinSmall(std::span<const Pair> pairs, uint64_t seed, Consumer out) {
-  uint64_t largest_bytes = 1;
-  for (const Pair& pair : pairs)
-    largest_bytes = std::max(largest_bytes, pair.sides[SmallerSide(pair)].table_bytes());
-  const size_t workers = std::clamp<size_t>(TableBytes() / largest_bytes, 1, context_.executor().workers());
+  constexpr uint64_t kMorselBytes = 64 * kMiB;
+  uint64_t largest_table_bytes = 1;
+  uint64_t largest_pair_bytes = 1;
+  for (const Pair& pair : pairs) {
+    largest_table_bytes = std::max(largest_table_bytes, pair.sides[SmallerSide(pair)].table_bytes());
+    largest_pair_bytes = std::max(largest_pair_bytes, BytesOf(pair));
+  }
+  const size_t workers =
+      std::clamp<size_t>(TableBytes() / largest_table_bytes, 1, context_.executor().workers());
   Reservation memory(budget_);
-  memory.Resize(largest_bytes * workers);
+  memory.Resize(largest_table_bytes * workers);
   PerWorker<LoadedTable> tables(context_.executor());
   PerWorker<Buffer> rooms(context_.executor());
+  const std::vector<size_t> starts =
+      ShrinkingMorsels(pairs.size(), kMorselBytes / largest_pair_bytes + 1, workers);
   const auto join = [&](Worker& worker, size_t i) {
-    const size_t held = SmallerSide(pairs[i]);
-    const std::vector<SpilledBlock> streamed = pairs[i].sides[1 - held].Blocks();
-    LoadedTable& loaded = tables[worker];
-    Prober& prober = probers_[worker];
-    Prefetch(streamed);
-    loaded.Load(pairs[i].sides[held].Blocks(), seed);
-    for (const SpilledBlock& block : streamed) {
-      const std::string_view records = block.file->Read(block.ref, rooms[worker]);
-      if (prober.ProbeBlock(worker, 1 - held, records, loaded.table(), seed, ProbePass::kSettling, out) ==
-          Demand::kEnough)
+    return JoinInTurn(worker, pairs.subspan(starts[i], starts[i + 1] - starts[i]), seed, tables[worker],
+                      rooms[worker], out);
+  };
+  return context_.executor().ForEach(starts.size() - 1, join, workers);
+}
+
+Demand PairJoin::JoinInTurn(Worker& worker, std::span<const Pair> pairs, uint64_t seed, LoadedTable& loaded,
+                            Buffer& room, Consumer out) {
+  std::vector<SpilledBlock> blocks;
+  for (const Pair& pair : pairs) {
+    for (const size_t side : {SmallerSide(pair), 1 - SmallerSide(pair)})
+      std::ranges::copy(pair.sides[side].Blocks(), std::back_inserter(blocks));
+  }
+  SpillReader reader = ReaderOf(blocks, room, RoomBytes());
+  Prober& prober = probers_[worker];
+  std::span<const SpilledBlock> rest = blocks;
+  for (const Pair& pair : pairs) {
+    const size_t held = SmallerSide(pair);
+    loaded.Load(rest.first(pair.sides[held].block_count()), seed, reader);
+    rest = rest.subspan(pair.sides[0].block_count() + pair.sides[1].block_count());
+    for (size_t i = 0; i < pair.sides[1 - held].block_count(); ++i) {
+      if (prober.ProbeBlock(worker, 1 - held, reader.Next(), loaded.table(), seed, ProbePass::kSettling,
+                            out) == Demand::kEnough)
         return Demand::kEnough;
     }
     for (const std::span<char> block : loaded.blocks()) {
       if (prober.Sweep(worker, held, {block.data(), block.size()}, out) == Demand::kEnough)
         return Demand::kEnough;
     }
-    return Demand::kMore;
-  };
-  return context_.executor().ForEach(pairs.size(), join, workers);
+  }
+  return Demand::kMore;
 }
 
 // A pair takes several tablefuls only if it has one key. Then every streamed row matches in each of them, so
@@ -174,12 +218,9 @@ Demand PairJoin::Split(const Pair& pair, uint64_t seed, Consumer out) {
   std::vector<std::shared_ptr<SpillFile>> files;
   {
     BlockPool pool(budget_, settings.spill_block_bytes);
-    PerWorker<Buffer> rooms(context_.executor());
     for (size_t side = 0; side < 2; ++side) {
-      const std::vector<SpilledBlock> blocks = pair.sides[side].Blocks();
       Partitions parts(context_, pool, pairs.size(), /*hold_bytes=*/0);
-      context_.executor().ForEach(blocks.size(), [&](Worker& worker, size_t i) {
-        const std::string_view records = blocks[i].file->Read(blocks[i].ref, rooms[worker]);
+      ForEachBlock(pair.sides[side].Blocks(), [&](Worker& worker, std::string_view records) {
         for (const char* at = records.data(); at != records.data() + records.size();) {
           const Record record = Record::At(at);
           const size_t partition =
@@ -193,32 +234,35 @@ Demand PairJoin::Split(const Pair& pair, uint64_t seed, Consumer out) {
       std::ranges::move(parts.files(), std::back_inserter(files));
     }
   }
-  const Demand demand = Run(std::move(pairs), seed, out);
-  CloseFiles(context_.executor(), std::move(files));
-  return demand;
+  return Run(std::move(pairs), seed, out);
 }
 
 Demand PairJoin::Probe(size_t side, std::span<const SpilledBlock> blocks, const HashTable& table,
                        uint64_t seed, ProbePass pass, Consumer out) {
-  constexpr size_t kAhead = 16;
-  PerWorker<Buffer> rooms(context_.executor());
-  return context_.executor().ForEach(blocks.size(), [&](Worker& worker, size_t i) {
-    if (i + kAhead < blocks.size()) Prefetch(blocks.subspan(i + kAhead, 1));
-    const std::string_view records = blocks[i].file->Read(blocks[i].ref, rooms[worker]);
+  return ForEachBlock(blocks, [&](Worker& worker, std::string_view records) {
     return probers_[worker].ProbeBlock(worker, side, records, table, seed, pass, out);
+  });
+}
+
+Demand PairJoin::ForEachBlock(std::span<const SpilledBlock> blocks,
+                              FunctionRef<Demand(Worker&, std::string_view)> use) {
+  constexpr size_t kMorselBlocks = 256;
+  const std::vector<size_t> starts =
+      ShrinkingMorsels(blocks.size(), kMorselBlocks, context_.executor().workers());
+  PerWorker<Buffer> rooms(context_.executor());
+  return context_.executor().ForEach(starts.size() - 1, [&](Worker& worker, size_t i) {
+    SpillReader reader =
+        ReaderOf(blocks.subspan(starts[i], starts[i + 1] - starts[i]), rooms[worker], RoomBytes());
+    while (!reader.ended()) {
+      if (use(worker, reader.Next()) == Demand::kEnough) return Demand::kEnough;
+    }
+    return Demand::kMore;
   });
 }
 
 Demand PairJoin::Sweep(size_t side, std::span<const std::span<char>> blocks, Consumer out) {
   return context_.executor().ForEach(blocks.size(), [&](Worker& worker, size_t i) {
     return probers_[worker].Sweep(worker, side, {blocks[i].data(), blocks[i].size()}, out);
-  });
-}
-
-void CloseFiles(Executor& executor, std::vector<std::shared_ptr<SpillFile>> files) {
-  executor.ForEach(files.size(), [&](Worker& /*worker*/, size_t i) {
-    files[i] = nullptr;
-    return Demand::kMore;
   });
 }
 

@@ -14,6 +14,7 @@
 
 #include "exec/join/partitions.h"
 #include "exec/join/prober.h"
+#include "storage/spill/spill_reader.h"
 
 namespace tenon {
 
@@ -22,6 +23,9 @@ class LoadedTable {
  public:
   // Replaces what it held, in the same memory if that is enough.
   void Load(std::span<const SpilledBlock> blocks, uint64_t seed);
+
+  // The same, where `blocks` are the next that `reader` gives.
+  void Load(std::span<const SpilledBlock> blocks, uint64_t seed, SpillReader& reader);
 
   const HashTable& table() const { return table_; }
   std::span<const std::span<char>> blocks() const { return blocks_; }
@@ -53,18 +57,20 @@ class PairJoin {
 
  private:
   Demand JoinSmall(std::span<const Pair> pairs, uint64_t seed, Consumer out);
+  Demand JoinInTurn(Worker& worker, std::span<const Pair> pairs, uint64_t seed, LoadedTable& loaded,
+                    Buffer& room, Consumer out);
   Demand JoinLarge(const Pair& pair, uint64_t seed, Consumer out);
   Demand JoinByTablefuls(const Pair& pair, size_t held, ProbePass first_pass, uint64_t seed, Consumer out);
   Demand Split(const Pair& pair, uint64_t seed, Consumer out);
+  Demand ForEachBlock(std::span<const SpilledBlock> blocks,
+                      FunctionRef<Demand(Worker&, std::string_view)> use);
   size_t TableBytes() const;
+  size_t RoomBytes() const;
 
   Context& context_;
   const JoinShape& shape_;
   PerWorker<Prober>& probers_;
   MemoryBudget& budget_;
 };
-
-// Closes spill files on all workers, since the kernel takes a while to drop their pages.
-void CloseFiles(Executor& executor, std::vector<std::shared_ptr<SpillFile>> files);
 
 }  // namespace tenon

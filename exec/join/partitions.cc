@@ -91,7 +91,7 @@ Partitions::Partitions(Context& context, BlockPool& pool, size_t count, size_t h
       still_held_(hold_bytes == 0 ? 0 : count) {
   for (size_t i = 0; i < writers_.size(); ++i) {
     writers_[i].open.resize(count);
-    files_.push_back(context.spill().NewFile());
+    files_.push_back(context.spill().NewStreamedFile());
   }
 }
 
@@ -252,6 +252,7 @@ void Partitions::Finish() {
       if (block.begin != nullptr && !Close(writer, partition, {block.begin, block.at}, block.rows, nullptr))
         pool_.Give(block.begin);
     }
+    files_[writer]->Flush();
     return Demand::kMore;
   });
 }

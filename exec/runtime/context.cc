@@ -10,8 +10,9 @@
 namespace tenon {
 
 Settings Settings::For(size_t memory_bytes, size_t threads, std::string temp_folder) {
-  constexpr size_t kProgramBytes = 18 * kMiB;  // code, libraries and an open store
-  constexpr size_t kWorkerBytes = 4 * kMiB;    // a block of text, its index and cells, and the output
+  constexpr size_t kProgramBytes = 18 * kMiB;     // code, libraries and an open store
+  constexpr size_t kWorkerBytes = 4 * kMiB;       // a block of text, its index and cells, and the output
+  constexpr size_t kDirectSpillBytes = 2 * kMiB;  // of each worker
   constexpr size_t kLeastBytesPerThread = 24 * kMiB;
   constexpr size_t kLargestRowsInFlight = 3;
   TENON_CHECK(memory_bytes >= kLeastMemoryBytes);
@@ -23,8 +24,11 @@ Settings Settings::For(size_t memory_bytes, size_t threads, std::string temp_fol
   settings.scratch_bytes = memory_bytes / 8;
   settings.max_row_bytes = std::min(memory_bytes / 16, kGiB);
   settings.reorder_bytes = std::min(memory_bytes / 16 / settings.threads, 32 * kMiB);
+  settings.spill = {.direct = SpillOptions::Use::kWhenItPays,
+                    .direct_bytes = std::min(settings.threads * kDirectSpillBytes, memory_bytes / 32),
+                    .writers = settings.threads};
   settings.operator_bytes = memory_bytes - kProgramBytes - settings.threads * kWorkerBytes -
-                            kLargestRowsInFlight * settings.max_row_bytes;
+                            settings.spill.direct_bytes - kLargestRowsInFlight * settings.max_row_bytes;
   return settings;
 }
 
@@ -43,6 +47,10 @@ void Settings::Tune(std::string_view assignments) {
   while (!assignments.empty()) {
     const std::string_view assignment = assignments.substr(0, assignments.find(','));
     assignments.remove_prefix(std::min(assignment.size() + 1, assignments.size()));
+    if (assignment == "direct_spill=always" || assignment == "direct_spill=never") {
+      spill.direct = assignment.ends_with("always") ? SpillOptions::Use::kAlways : SpillOptions::Use::kNever;
+      continue;
+    }
     const std::string_view name = assignment.substr(0, assignment.find('='));
     const std::string_view digits = assignment.substr(std::min(name.size() + 1, assignment.size()));
     const auto* const size = std::ranges::find(kSizes, name, [](const auto& entry) { return entry.first; });
@@ -83,7 +91,7 @@ Context::Context(Settings settings, std::stop_token stop)
     : settings_(std::move(settings)),
       budget_(settings_.operator_bytes),
       scratch_(settings_.scratch_bytes),
-      spill_(settings_.temp_folder, settings_.spill_compression, stop),
+      spill_(settings_.temp_folder, settings_.spill, stop),
       executor_(settings_.threads, std::move(stop)) {
   if (settings_.start_millis == 0) {
     const auto now = std::chrono::system_clock::now().time_since_epoch();

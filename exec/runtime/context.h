@@ -54,7 +54,7 @@ struct Settings {
   size_t spill_block_bytes = 64 * kKiB;
   size_t inline_bag_bytes = 256 * kKiB;  // for BagBuilder
   size_t reload_plan = 0;                // If set, a job writes its plan out and runs what it reads back.
-  SpillArea::Compression spill_compression = SpillArea::Compression::kWhenItPays;
+  SpillOptions spill;
 
   // Overrides sizes by name, from text such as "batch_rows=1,operator_bytes=4096".
   void Tune(std::string_view assignments);

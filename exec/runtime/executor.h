@@ -6,7 +6,7 @@
 // its rows through the whole pipeline, from read to write, while they are in its cache. No queue stands
 // between stages, so back-pressure is the call stack: a worker that waits on a slow pipe claims nothing more.
 // Where the page cache serves a read, the worker reads for itself. A slow or serial source is run ahead, and
-// an upload behind, by the tasks of storage/fs/io_pool.h.
+// an upload behind, by the tasks of storage/io/io_pool.h.
 //
 // Morsels are numbered as they are claimed, and that is the order of an ordered pipeline's rows. A stage that
 // needs the order waits for its turn. The earliest running morsel never waits, so this cannot deadlock.

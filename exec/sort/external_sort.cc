@@ -5,28 +5,60 @@
 #include "exec/sort/external_sort.h"
 
 #include <algorithm>
+#include <deque>
 #include <map>
+#include <mutex>
+#include <optional>
 
 #include "exec/sort/merge_pass.h"
 #include "exec/sort/run_builder.h"
 #include "exec/sort/run_merger.h"
 #include "storage/data/packed.h"
-#include "storage/fs/io_pool.h"
 
 namespace tenon {
 namespace {
 
+// The buffers into which a sort's cursors fetch ahead. They are handed on, since a cursor lasts only a few
+// milliseconds, and new pages would cost as much. Thread-safe.
+class RoomPool {
+ public:
+  std::shared_ptr<Buffer> Take(size_t bytes) {
+    const std::lock_guard lock(mutex_);
+    auto free = std::ranges::find(rooms_, false, &Room::taken);
+    Room& room = free != rooms_.end() ? *free : rooms_.emplace_back(Room{Buffer(bytes)});
+    room.taken = true;
+    return {&room.buffer, [this, &room](Buffer* /*buffer*/) {
+              const std::lock_guard giving(mutex_);
+              room.taken = false;
+            }};
+  }
+
+ private:
+  struct Room {
+    Buffer buffer;
+    bool taken = false;
+  };
+
+  std::mutex mutex_;
+  std::deque<Room> rooms_;
+};
+
 class RunCursor final : public SortedCursor {
  public:
   RunCursor(std::span<const Run> runs, const KeyRange& range, size_t width, size_t batch_rows,
-            Reservation memory)
+            Reservation memory, std::shared_ptr<Buffer> room)
       : memory_(std::move(memory)),
-        merger_(runs, range, batch_rows),
+        room_(std::move(room)),
+        merger_(std::in_place, runs, range, batch_rows, room_->span()),
         keys_(batch_rows),
         cells_(width, batch_rows) {}
 
   KeyedBatch Next() override {
-    const std::span<const char*> records = merger_.Next(keys_.size());
+    const std::span<const char*> records = merger_ ? merger_->Next(keys_.size()) : std::span<const char*>();
+    if (records.empty()) {  // The cursor that takes this one's place can then have its room.
+      merger_.reset();
+      room_ = nullptr;
+    }
     const size_t rows = records.size();
     for (size_t i = 0; i < rows; ++i) {
       const Record record = Record::At(records[i]);
@@ -40,7 +72,8 @@ class RunCursor final : public SortedCursor {
 
  private:
   Reservation memory_;
-  RunMerger merger_;
+  std::shared_ptr<Buffer> room_;
+  std::optional<RunMerger> merger_;
   std::vector<std::string_view> keys_;
   BatchBuffer cells_;
 };
@@ -54,21 +87,6 @@ class Sorter final : public ExternalSorter {
         columns_(std::move(columns)),
         memory_(context, memory_bytes),
         builders_(context.executor(), context.spill(), memory_, key) {}
-
-  // The kernel takes a tenth of a second to drop a GiB of pages, so large files are closed side by side,
-  // behind the rest of the job.
-  ~Sorter() override {
-    constexpr uint64_t kLargeBytes = 32 * kMiB;
-    try {
-      std::map<std::shared_ptr<SpillFile>, uint64_t> files;
-      for (Run& run : runs_) files[std::move(run.file)] += run.bytes;
-      while (!files.empty()) {
-        auto file = files.extract(files.begin());
-        if (file.key() && file.mapped() > kLargeBytes) PostIo([last = std::move(file.key())] {});
-      }
-    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): they have been closed here instead
-    }
-  }
 
   void Add(Worker& worker, const Batch& batch) override {
     builders_[worker].Add(worker.morsel(), batch, columns_);
@@ -124,9 +142,16 @@ class Sorter final : public ExternalSorter {
   }
 
   std::unique_ptr<SortedCursor> Open(const KeyRange& range) const override {
+    // Larger reads cost less, so each run fetches several blocks at once if the memory allows.
+    constexpr size_t kMostBlocksAtOnce = 4;
+    const size_t least_bytes = RunMerger::ReadingBytes(runs_);
+    const size_t least_room = RunMerger::LeastRoom(runs_);
+    const size_t blocks_at_once =
+        std::clamp<size_t>(memory_.worker_bytes() / 2 / (least_bytes + 1), 1, kMostBlocksAtOnce);
     Reservation memory(memory_.budget());
-    memory.Resize(ReadingBytes(runs_));
-    return std::make_unique<RunCursor>(runs_, range, columns_.size(), CursorRows(), std::move(memory));
+    memory.Resize(least_bytes + (blocks_at_once - 1) * least_room);
+    return std::make_unique<RunCursor>(runs_, range, columns_.size(), CursorRows(), std::move(memory),
+                                       rooms_.Take(blocks_at_once * least_room));
   }
 
  private:
@@ -144,18 +169,21 @@ class Sorter final : public ExternalSorter {
     if (groups.empty()) return false;
     size_t largest_group_bytes = 1;
     for (const std::span<Run> group : groups)
-      largest_group_bytes = std::max(largest_group_bytes, ReadingBytes(group));
+      largest_group_bytes = std::max(largest_group_bytes, RunMerger::ReadingBytes(group));
     PerWorker<std::shared_ptr<SpillFile>> files(context_.executor());
     context_.executor().ForEach(
         groups.size(),
         [&](Worker& worker, size_t i) {
-          if (!files[worker]) files[worker] = context_.spill().NewFile();
+          if (!files[worker]) files[worker] = context_.spill().NewStreamedFile();
           Reservation memory(memory_.budget());
-          memory.Resize(ReadingBytes(groups[i]));
+          memory.Resize(RunMerger::ReadingBytes(groups[i]));
           MergeGroup(groups[i], memory_.NewWriter(files[worker], 0));
           return Demand::kMore;
         },
         std::max<size_t>(memory_.room_bytes() / largest_group_bytes, 1));
+    for (size_t i = 0; i < files.size(); ++i) {
+      if (files[i]) files[i]->Flush();
+    }
     EndMergePass(runs_);
     return true;
   }
@@ -166,6 +194,7 @@ class Sorter final : public ExternalSorter {
   mutable SortMemory memory_;
   PerWorker<RunBuilder> builders_;
   std::vector<Run> runs_;
+  mutable RoomPool rooms_;
 };
 
 }  // namespace

@@ -6,38 +6,31 @@
 #include "exec/sort/run_merger.h"
 
 namespace tenon {
-namespace {
-
-size_t BlockBufferBytes(const Run& run) {
-  return run.file ? run.largest_block_bytes + run.largest_block_bytes / 16 : 0;
-}
-
-}  // namespace
-
-size_t ReadingBytes(std::span<const Run> runs) {
-  size_t total = 0;
-  for (const Run& run : runs) total += BlockBufferBytes(run);
-  return total;
-}
 
 std::vector<std::span<Run>> PlanMergePass(std::span<Run> runs, size_t memory_bytes) {
   std::vector<std::span<Run>> groups;
-  for (size_t remaining_bytes = ReadingBytes(runs); runs.size() > 1 && remaining_bytes > memory_bytes;) {
-    size_t count = 2;
-    size_t bytes = ReadingBytes(runs.first(2));
-    while (count < runs.size() && bytes + BlockBufferBytes(runs[count]) <= memory_bytes)
-      bytes += BlockBufferBytes(runs[count++]);
+  size_t remaining_bytes = RunMerger::ReadingBytes(runs);
+  while (runs.size() > 1 && remaining_bytes > memory_bytes) {
+    size_t count = 0;
+    size_t bytes = 0;
+    size_t largest_bytes = 0;  // which is about what the merged run will need
+    for (; count < runs.size(); ++count) {
+      const size_t more = RunMerger::ReadingBytes(runs.subspan(count, 1));
+      if (count >= 2 && bytes + more > memory_bytes) break;
+      bytes += more;
+      largest_bytes = std::max(largest_bytes, more);
+    }
     groups.push_back(runs.first(count));
     runs = runs.subspan(count);
-    remaining_bytes -=
-        bytes - BlockBufferBytes(*std::ranges::max_element(groups.back(), {}, &Run::largest_block_bytes));
+    remaining_bytes -= bytes - largest_bytes;
   }
   return groups;
 }
 
 void MergeGroup(std::span<Run> group, RunWriter writer) {
   {
-    RunMerger merger(group, {}, /*step_records=*/1024);
+    const Buffer room(RunMerger::LeastRoom(group));
+    RunMerger merger(group, {}, /*step_records=*/1024, room.span());
     for (std::span<const char*> records; !(records = merger.Next(SIZE_MAX)).empty();) {
       for (const char* record : records) writer.Add({record, Record::At(record).end()});
     }

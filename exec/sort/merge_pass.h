@@ -9,9 +9,6 @@
 
 namespace tenon {
 
-// What a RunMerger holds for `runs`.
-size_t ReadingBytes(std::span<const Run> runs);
-
 // The groups that the next pass should merge so that `runs` can be read in `memory_bytes`: none if they can
 // already, or are one run. The groups are neighbours, which keeps ties in order, and they start at the first
 // run. Runs that need not be merged are left out.

@@ -6,8 +6,14 @@ namespace tenon {
 
 void Run::Spill(std::shared_ptr<SpillFile> to) {
   file = std::move(to);
-  for (BlockRef& block : blocks) block = file->Append({held.data() + block.offset, block.bytes});
+  for (BlockRef& block : blocks) block = Append({held.data() + block.offset, block.bytes});
   held = Buffer();
+}
+
+BlockRef Run::Append(std::string_view block) {
+  const BlockRef ref = file->Append(block);
+  if (ref.direct) largest_direct_bytes = std::max(largest_direct_bytes, block.size());
+  return ref;
 }
 
 size_t Run::IndexBytes() const {
@@ -41,7 +47,7 @@ void RunWriter::EndBlock(std::string_view block) {
         {std::string(Record::At(block.data()).key.substr(0, Run::kIndexKeyBytes)), run_.blocks.size()});
   }
   if (run_.file) {
-    run_.blocks.push_back(run_.file->Append(block));
+    run_.blocks.push_back(run_.Append(block));
   } else {
     run_.blocks.push_back({.offset = run_.bytes, .bytes = static_cast<uint32_t>(block.size())});
     block_ += block.size();

@@ -29,10 +29,14 @@ struct Run {
   std::vector<IndexKey> index;  // for one block in `index_stride`
   size_t index_stride = 1;
   size_t largest_block_bytes = 0;
+  size_t largest_direct_bytes = 0;  // of the blocks that have passed the page cache by
   uint64_t bytes = 0;
 
   // Moves a held run to `to`.
   void Spill(std::shared_ptr<SpillFile> to);
+
+  // Writes a block to `file`.
+  BlockRef Append(std::string_view block);
 
   // The memory that `blocks` and `index` take.
   size_t IndexBytes() const;

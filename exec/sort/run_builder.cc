@@ -80,7 +80,7 @@ void RunBuilder::Finish() {
 
 std::vector<Run> RunBuilder::TakeRuns(bool spill) {
   if (spill && !file_) SpillHeldRuns();
-  file_ = nullptr;
+  if (file_) std::exchange(file_, nullptr)->Flush();
   return std::move(runs_);
 }
 
@@ -108,7 +108,7 @@ void RunBuilder::WriteRun() {
 }
 
 void RunBuilder::SpillHeldRuns() {
-  file_ = spill_.NewFile();
+  file_ = spill_.NewStreamedFile();
   for (Run& run : runs_) run.Spill(file_);
   held_memory_.Resize(0);
 }

@@ -12,7 +12,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 #include <tuple>
+#include <utility>
 
 #include "storage/base/error.h"
 
@@ -24,12 +26,20 @@ uint64_t RankOf(const Record& record) {
   return TakeVarint(body);
 }
 
-// The last block that is known to start below `key`, or the first.
-size_t BlockBefore(const Run& run, std::string_view key) {
-  const auto after =
-      std::ranges::lower_bound(run.index, key.substr(0, Run::kIndexKeyBytes), {},
-                               [](const Run::IndexKey& mark) { return std::string_view(mark.key); });
-  return after == run.index.begin() ? 0 : after[-1].block;
+// The first and the end of the blocks that may hold keys of `range`.
+std::pair<size_t, size_t> BlocksOf(const Run& run, const KeyRange& range) {
+  const auto key_of = [](const Run::IndexKey& mark) { return std::string_view(mark.key); };
+  const auto start_of = [](std::string_view key) { return key.substr(0, Run::kIndexKeyBytes); };
+  const auto from = std::ranges::lower_bound(run.index, start_of(range.begin), {}, key_of);
+  const auto past = range.end
+                        ? std::ranges::upper_bound(from, run.index.end(), start_of(*range.end), {}, key_of)
+                        : run.index.end();
+  return {from == run.index.begin() ? 0 : from[-1].block,
+          past == run.index.end() ? run.blocks.size() : past->block};
+}
+
+size_t LeastRoomOf(const Run& run) {
+  return run.largest_direct_bytes == 0 ? 0 : SpillReader::RoomFor(run.largest_direct_bytes);
 }
 
 }  // namespace
@@ -47,14 +57,14 @@ bool RunMerger::Position::operator<(const Position& other) const {
 }
 
 void RunMerger::Reader::NextBlock() {
-  if (next_block == run->blocks.size()) return;
+  if (next_block == end_block) return;
   const BlockRef& ref = run->blocks[next_block++];
-  at = run->file ? run->file->Read(ref, block).data() : run->held.data() + ref.offset;
+  at = spilled ? spilled->Next().data() : run->held.data() + ref.offset;
   block_end = at + ref.bytes;
-  if (run->file && next_block < run->blocks.size()) run->file->Prefetch(run->blocks[next_block]);
 }
 
 void RunMerger::Reader::LookAhead(size_t records) {
+  if (ahead > records) ahead = 0;
   for (const char* next = ahead == 0 ? at : Record::At(horizon).end(); ahead < records && next != block_end;
        next = Record::At(next).end(), ++ahead) {
     __builtin_prefetch(next + 6 * 64);
@@ -63,21 +73,55 @@ void RunMerger::Reader::LookAhead(size_t records) {
   }
 }
 
-RunMerger::RunMerger(std::span<const Run> runs, const KeyRange& range, size_t step_records)
-    : end_(range.end), step_records_(step_records) {
+// A block that does not fit in the room has a buffer of its own, which leaves a sixteenth to spare.
+size_t RunMerger::ReadingBytes(std::span<const Run> runs) {
+  size_t total = LeastRoom(runs);
   for (const Run& run : runs) {
-    Reader reader{.run = &run, .next_block = BlockBefore(run, range.begin)};
-    for (reader.NextBlock(); !reader.ended() && CompareBytes(Record::At(reader.at).key, range.begin) < 0;) {
+    if (run.file && run.largest_block_bytes > RoundUpForDirect(run.largest_direct_bytes))
+      total += run.largest_block_bytes + run.largest_block_bytes / 16;
+  }
+  return total;
+}
+
+size_t RunMerger::LeastRoom(std::span<const Run> runs) {
+  return std::transform_reduce(runs.begin(), runs.end(), size_t{0}, std::plus(), LeastRoomOf);
+}
+
+RunMerger::RunMerger(std::span<const Run> runs, const KeyRange& range, size_t step_records,
+                     std::span<char> room)
+    : begin_(range.begin), end_(range.end), step_records_(step_records) {
+  const size_t shares = room.size() / std::max<size_t>(LeastRoom(runs), 1);
+  for (const Run& run : runs) {
+    const auto [first, end] = BlocksOf(run, range);
+    Reader& reader = readers_.emplace_back(Reader{.run = &run, .next_block = first, .end_block = end});
+    if (!run.file) continue;
+    const std::span<char> share = room.first(shares * LeastRoomOf(run));
+    room = room.subspan(share.size());
+    reader.spilled = std::make_unique<SpillReader>(share, end - first, [&run, first = first](size_t i) {
+      return SpillReader::Block{run.file.get(), run.blocks[first + i]};
+    });
+  }
+}
+
+// It comes after the constructor, so that the first blocks of several mergers are fetched at the same time.
+void RunMerger::SeekBegin() {
+  const std::string begin = *std::exchange(begin_, std::nullopt);
+  for (size_t number = 1; number <= readers_.size(); ++number) {
+    Reader& reader = readers_[number - 1];
+    for (reader.NextBlock(); !reader.ended() && CompareBytes(Record::At(reader.at).key, begin) < 0;) {
       reader.at = Record::At(reader.at).end();
       if (reader.ended()) reader.NextBlock();
     }
-    if (reader.ended() || (end_ && Record::At(reader.at).key >= *end_)) continue;
-    readers_.push_back(std::move(reader));
-    chosen_.push_back(readers_.size());
+    if (reader.ended() || (end_ && Record::At(reader.at).key >= *end_)) {
+      reader = {};
+    } else {
+      chosen_.push_back(number);
+    }
   }
 }
 
 std::span<const char*> RunMerger::Next(size_t most) {
+  if (begin_) SeekBegin();
   if (unread_.empty()) Step();
   const std::span<const char*> records = unread_.first(std::min(most, unread_.size()));
   unread_ = unread_.subspan(records.size());
@@ -104,7 +148,9 @@ std::optional<RunMerger::Position> RunMerger::ChooseReaders() {
     waiting_.push_back(Position::Of(reader.at, number));
     std::ranges::push_heap(waiting_, later);
   }
-  const size_t look_ahead = std::max(step_records_ / (chosen_.size() + 1), kLeastLookAhead);
+  // One short step, such as the last of a block, says little about how many runs overlap.
+  overlapping_runs_ = std::max(chosen_.size(), overlapping_runs_ * 7 / 8);
+  const size_t look_ahead = std::max(step_records_ / (overlapping_runs_ + 1), kLeastLookAhead);
   chosen_.clear();
 
   std::optional<Position> bound;
@@ -113,6 +159,7 @@ std::optional<RunMerger::Position> RunMerger::ChooseReaders() {
   for (; !waiting_.empty() && (!bound || waiting_.front() < *bound); waiting_.pop_back()) {
     if (records >= step_records_) {
       bound = waiting_.front();
+      overlapping_runs_ = chosen_.size() + waiting_.size();
       break;
     }
     const size_t number = chosen_.emplace_back(waiting_.front().reader);

@@ -6,9 +6,9 @@
 #include "storage/base/bytes.h"
 #include "storage/base/error.h"
 #include "storage/base/stop.h"
-#include "storage/fs/io_pool.h"
 #include "storage/fs/path_claim.h"
 #include "storage/fs/paths.h"
+#include "storage/io/io_pool.h"
 
 namespace tenon::remote {
 namespace {

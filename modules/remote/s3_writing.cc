@@ -18,10 +18,10 @@
 #include "modules/remote/s3_client.h"
 #include "storage/base/bytes.h"
 #include "storage/base/stop.h"
-#include "storage/fs/io_pool.h"
 #include "storage/fs/path_claim.h"
 #include "storage/fs/paths.h"
 #include "storage/fs/secrets.h"
+#include "storage/io/io_pool.h"
 
 namespace tenon::remote::s3 {
 namespace {

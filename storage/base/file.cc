@@ -119,8 +119,8 @@ void File::Evict(uint64_t offset, uint64_t bytes) const {
   ::posix_fadvise(descriptor_, static_cast<off_t>(offset), static_cast<off_t>(bytes), POSIX_FADV_DONTNEED);
 }
 
-void File::Preallocate(uint64_t offset, uint64_t bytes) const {
-  ::fallocate(descriptor_, 0, static_cast<off_t>(offset), static_cast<off_t>(bytes));
+bool File::Preallocate(uint64_t offset, uint64_t bytes) const {
+  return ::fallocate(descriptor_, 0, static_cast<off_t>(offset), static_cast<off_t>(bytes)) == 0;
 }
 
 void File::Prefetch(uint64_t offset, uint64_t bytes) const {

@@ -50,7 +50,8 @@ class File {
   void Evict(uint64_t offset, uint64_t bytes) const;
 
   // Asks the file system to set aside a range that will be written soon, which may lengthen the file.
-  void Preallocate(uint64_t offset, uint64_t bytes) const;
+  // Returns whether it has.
+  bool Preallocate(uint64_t offset, uint64_t bytes) const;
 
   // Asks the kernel to start writing a range to the disk. Sync reports any failure.
   void StartWriteback(uint64_t offset, uint64_t bytes) const;

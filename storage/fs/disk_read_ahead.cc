@@ -9,7 +9,7 @@
 #include <cerrno>
 
 #include "storage/base/bytes.h"
-#include "storage/fs/io_pool.h"
+#include "storage/io/io_pool.h"
 
 namespace tenon {
 namespace {

@@ -12,7 +12,7 @@
 #include "storage/base/bytes.h"
 #include "storage/base/stop.h"
 #include "storage/data/buffer.h"
-#include "storage/fs/io_pool.h"
+#include "storage/io/io_pool.h"
 
 namespace tenon {
 namespace {

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "storage/base/stop.h"
-#include "storage/fs/io_pool.h"
+#include "storage/io/io_pool.h"
 
 namespace tenon {
 

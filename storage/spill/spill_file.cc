@@ -5,14 +5,20 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <chrono>
+#include <cstring>
 
 #include "storage/base/error.h"
 #include "storage/base/hash.h"
 #include "storage/data/memory_guard.h"
+#include "storage/io/io_pool.h"
+#include "storage/spill/direct_spill.h"
 
 namespace tenon {
 namespace {
+
+using Use = SpillOptions::Use;
 
 // zstd's fast levels take about this long per byte, on the way out and back, and save more than half. A disk
 // that is slower than this is the slower side. While the page cache takes the writes, it never is.
@@ -55,50 +61,108 @@ uint64_t Allot(std::atomic<uint64_t>& end, size_t bytes) {
   return start_at(from);
 }
 
-uint64_t FreeBytes(const File& file) {
+uint64_t FreeBytes(const std::string& folder) {
   struct statvfs status{};
-  return ::fstatvfs(file.descriptor(), &status) == 0 ? status.f_bavail * status.f_frsize : UINT64_MAX;
+  return ::statvfs(folder.c_str(), &status) == 0 ? status.f_bavail * status.f_frsize : UINT64_MAX;
+}
+
+Error WithAdviceOnRoom(Error error) {
+  return std::move(error).Help(
+      "this job spills to that folder: make room there, choose another with --temp-dir, or raise --memory");
+}
+
+Error Damaged(std::string_view folder) {
+  return Error("a spill file in '{}' did not read back as it was written", folder)
+      .Help("that disk may be failing: choose another with --temp-dir");
 }
 
 }  // namespace
 
-SpillArea::SpillArea(std::string folder, Compression compression, std::stop_token stop)
+SpillArea::SpillArea(std::string folder, const SpillOptions& options, std::stop_token stop)
     : folder_(std::move(folder)),
-      compression_(compression),
+      options_(options),
       stop_(std::move(stop)),
+      direct_disk_(std::make_unique<DirectDisk>(folder_, options.direct_bytes, options.writers,
+                                                /*skip_trial=*/options.direct == Use::kAlways)),
       lasting_file_(NewFile()),
-      compressing_(compression == Compression::kAlways) {}
+      compressing_(options.compression == Use::kAlways) {}
 
-std::shared_ptr<SpillFile> SpillArea::NewFile() { return std::make_shared<SpillFile>(*this); }
+SpillArea::~SpillArea() = default;
 
-void SpillArea::NoteWrite(const File& file, size_t bytes, size_t stored_bytes, uint64_t nanoseconds) {
+std::shared_ptr<SpillFile> SpillArea::NewFile() {
+  return std::make_shared<SpillFile>(*this, /*streamed=*/false);
+}
+
+std::shared_ptr<SpillFile> SpillArea::NewStreamedFile() {
+  return std::make_shared<SpillFile>(*this, /*streamed=*/options_.direct != Use::kNever);
+}
+
+// A small block is not worth a read from the disk.
+bool SpillArea::TakesDirect(size_t block_bytes) {
+  constexpr size_t kLeastBytes = 16 * kKiB;
+  return !compressing_ && (block_bytes >= kLeastBytes || options_.direct == Use::kAlways) &&
+         direct_disk_->InUse(written_bytes_);
+}
+
+void SpillArea::NoteWrite(size_t bytes, size_t stored_bytes, uint64_t nanoseconds) {
   written_bytes_ += bytes;
   window_nanoseconds_ += nanoseconds;
-  if ((window_bytes_ += stored_bytes) < kWindowBytes || compression_ != Compression::kWhenItPays) return;
+  if ((window_bytes_ += stored_bytes) < kWindowBytes || options_.compression != Use::kWhenItPays) return;
   const bool slow =
       window_nanoseconds_.exchange(0) > window_bytes_.exchange(0) * kCompressionNanosecondsPerByte;
-  compressing_ = slow || FreeBytes(file) < 2 * written_bytes_;
+  compressing_ = slow || FreeBytes(folder_) < 2 * written_bytes_;
+}
+
+SpillFile::SpillFile(SpillArea& area, bool streamed) : area_(area), streamed_(streamed) {}
+
+// The kernel takes a tenth of a second to drop a GiB of pages, so a large file is closed behind the job.
+SpillFile::~SpillFile() {
+  constexpr uint64_t kLargeBytes = 32 * kMiB;
+  if (end_ > kLargeBytes) DestroyBehind(std::move(file_));
 }
 
 BlockRef SpillFile::Append(std::string_view block) {
   TENON_CHECK(!block.empty() && block.size() <= UINT32_MAX);
   if (area_.stop_.stop_requested()) throw Cancelled();
   PollMemory();
+  try {
+    const std::optional<BlockRef> direct = AppendDirect(block);
+    return direct ? *direct : AppendCached(block);
+  } catch (Error& error) {
+    throw WithAdviceOnRoom(std::move(error));
+  }
+}
+
+std::optional<BlockRef> SpillFile::AppendDirect(std::string_view block) {
+  if (!streamed_ || !area_.TakesDirect(block.size())) return std::nullopt;
+  std::unique_lock lock(opening_);
+  if (!direct_) direct_ = std::make_unique<DirectFile>(*area_.direct_disk_);
+  lock.unlock();
+  const std::optional<uint64_t> offset = direct_->Append(block);
+  if (!offset) return std::nullopt;
+  area_.direct_bytes_ += block.size();
+  area_.NoteWrite(block.size(), block.size(), /*nanoseconds=*/0);
+  const auto bytes = static_cast<uint32_t>(block.size());
+  return BlockRef{*offset, /*direct=*/true, bytes, bytes, Checksum(block)};
+}
+
+BlockRef SpillFile::AppendCached(std::string_view block) {
   // A block that is one huge row is not worth the memory of a second copy.
   const std::string_view stored = area_.compressing() && block.size() <= kMiB ? Compress(block) : block;
   const std::string_view padding = PaddingFor(stored.size());
-  const BlockRef ref{Allot(end_, stored.size() + padding.size()), static_cast<uint32_t>(stored.size()),
-                     static_cast<uint32_t>(block.size()), Checksum(stored)};
+  const BlockRef ref{Allot(end_, stored.size() + padding.size()), /*direct=*/false,
+                     static_cast<uint32_t>(stored.size()), static_cast<uint32_t>(block.size()),
+                     Checksum(stored)};
   const auto start = std::chrono::steady_clock::now();
-  try {
-    OpenedFor(ref.offset + stored.size()).WriteAt(ref.offset, stored, padding);
-  } catch (Error& error) {
-    throw std::move(error).Help(
-        "this job spills to that folder: make room there, choose another with --temp-dir, or raise --memory");
-  }
+  OpenedFor(ref.offset + stored.size()).WriteAt(ref.offset, stored, padding);
   const std::chrono::nanoseconds took = std::chrono::steady_clock::now() - start;
-  area_.NoteWrite(*file_, block.size(), stored.size(), static_cast<uint64_t>(took.count()));
+  area_.NoteWrite(block.size(), stored.size(), static_cast<uint64_t>(took.count()));
   return ref;
+}
+
+void SpillFile::Flush() {
+  const std::lock_guard lock(opening_);
+  if (direct_) direct_->Flush();
 }
 
 // Room that is claimed in large steps spares the file system its accounting for each page.
@@ -115,25 +179,48 @@ const File& SpillFile::OpenedFor(uint64_t end) {
 }
 
 std::string_view SpillFile::Read(const BlockRef& block, Buffer& into) const {
+  if (block.direct) return {ReadDirect(block, into), block.bytes};
   ReadInto(block, into.Ensure(block.bytes));
   return {into.data(), block.bytes};
 }
 
 void SpillFile::ReadInto(const BlockRef& block, char* into) const {
+  thread_local Buffer room;
+  if (block.direct) {
+    std::memcpy(into, ReadDirect(block, room), block.bytes);
+    return;
+  }
+  const bool compressed = block.stored_bytes != block.bytes;
+  char* const to = compressed ? room.Ensure(block.stored_bytes) : into;
+  const std::string_view stored(to, file_->ReadAt(block.offset, {to, block.stored_bytes}));
+  Check(block, stored);
+  if (compressed && !Decompress(stored, {into, block.bytes})) throw Damaged(area_.folder());
+}
+
+const char* SpillFile::ReadDirect(const BlockRef& block, Buffer& room) const {
+  room.Ensure(RoundUpForDirect(block.bytes) + kDirectAlignment);
+  DiskTransfer read = direct_->ReadOf(block.offset, block.bytes, AlignForDirect(room.span()).data());
+  area_.direct_disk_->queue().Start({&read, 1});
+  Receive(block, read, read.memory.data());
+  return read.memory.data();
+}
+
+void SpillFile::Receive(const BlockRef& block, DiskTransfer& read, const char* place) const {
+  errno = area_.direct_disk_->queue().Await(read);
+  if (errno != 0) throw SystemError("read", area_.folder());
+  Check(block, {place, block.bytes});
+}
+
+// Every read ends here.
+void SpillFile::Check(const BlockRef& block, std::string_view stored) const {
   if (area_.stop_.stop_requested()) throw Cancelled();
   PollMemory();
-  thread_local Buffer room;
-  const bool compressed = block.stored_bytes != block.bytes;
-  char* const stored = compressed ? room.Ensure(block.stored_bytes) : into;
-  const size_t got = file_->ReadAt(block.offset, {stored, block.stored_bytes});
-  if (Checksum({stored, got}) != block.checksum ||
-      (compressed && !Decompress({stored, got}, {into, block.bytes}))) {
-    throw Error("a spill file in '{}' did not read back as it was written", area_.folder())
-        .Help("that disk may be failing: choose another with --temp-dir");
-  }
+  if (Checksum(stored) != block.checksum) throw Damaged(area_.folder());
   area_.read_bytes_ += block.bytes;
 }
 
-void SpillFile::Prefetch(const BlockRef& block) const { file_->Prefetch(block.offset, block.stored_bytes); }
+void SpillFile::Prefetch(const BlockRef& block) const {
+  if (!block.direct) file_->Prefetch(block.offset, block.stored_bytes);
+}
 
 }  // namespace tenon

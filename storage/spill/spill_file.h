@@ -14,20 +14,38 @@
 
 namespace tenon {
 
+class DirectDisk;
+class DirectFile;
 class SpillFile;
+struct DiskTransfer;
+
+struct SpillOptions {
+  enum class Use : uint8_t { kWhenItPays, kAlways, kNever };
+
+  Use compression = Use::kWhenItPays;
+
+  // Whether the blocks of streamed files pass the page cache by (direct_spill.h), the memory for that, and
+  // the number of threads that share it.
+  Use direct = Use::kNever;
+  size_t direct_bytes = 0;
+  size_t writers = 1;
+};
 
 // Where a job spills, and how much it has. Thread-safe; must outlive its files.
 class SpillArea {
  public:
-  enum class Compression : uint8_t { kWhenItPays, kAlways, kNever };
-
   // Once `stop` is requested, reading and writing throw Cancelled. That reaches even work which no batch
   // interrupts, such as sorting one huge bag.
-  explicit SpillArea(std::string folder, Compression compression = Compression::kWhenItPays,
-                     std::stop_token stop = {});
+  explicit SpillArea(std::string folder, const SpillOptions& options = {}, std::stop_token stop = {});
+  SpillArea(const SpillArea&) = delete;
+  SpillArea& operator=(const SpillArea&) = delete;
+  ~SpillArea();
 
   // Costs nothing until it is first written.
   std::shared_ptr<SpillFile> NewFile();
+
+  // A file for much data, which will be read through a SpillReader.
+  std::shared_ptr<SpillFile> NewStreamedFile();
 
   // One file that lasts as long as the area, for large bags: any value of the job may refer to one.
   SpillFile& lasting_file() { return *lasting_file_; }
@@ -35,27 +53,33 @@ class SpillArea {
   const std::string& folder() const { return folder_; }
   uint64_t written_bytes() const { return written_bytes_; }  // before compression
   uint64_t read_bytes() const { return read_bytes_; }
+  uint64_t direct_bytes() const { return direct_bytes_; }  // of those written
 
  private:
   friend class SpillFile;
+  friend class SpillReader;
 
   bool compressing() const { return compressing_; }
-  void NoteWrite(const File& file, size_t bytes, size_t stored_bytes, uint64_t nanoseconds);
+  bool TakesDirect(size_t block_bytes);
+  void NoteWrite(size_t bytes, size_t stored_bytes, uint64_t nanoseconds);
 
   std::string folder_;
-  Compression compression_;
+  SpillOptions options_;
   std::stop_token stop_;
+  std::unique_ptr<DirectDisk> direct_disk_;
   std::shared_ptr<SpillFile> lasting_file_;
   std::atomic<bool> compressing_;
   std::atomic<uint64_t> written_bytes_ = 0;
   std::atomic<uint64_t> read_bytes_ = 0;
+  std::atomic<uint64_t> direct_bytes_ = 0;
   std::atomic<uint64_t> window_bytes_ = 0;
   std::atomic<uint64_t> window_nanoseconds_ = 0;
 };
 
 // Where a block lies in its file, and how to check it.
 struct BlockRef {
-  uint64_t offset = 0;
+  uint64_t offset : 63 = 0;
+  bool direct : 1 = false;    // it has passed the page cache by
   uint32_t stored_bytes = 0;  // less than `bytes` if it is compressed
   uint32_t bytes = 0;
   uint64_t checksum = 0;
@@ -65,10 +89,16 @@ struct BlockRef {
 // kernel serialises writes to one file, so busy writers take a file each.
 class SpillFile {
  public:
-  explicit SpillFile(SpillArea& area) : area_(area) {}
+  SpillFile(SpillArea& area, bool streamed);
+  SpillFile(const SpillFile&) = delete;
+  SpillFile& operator=(const SpillFile&) = delete;
+  ~SpillFile();
 
   // Throws an Error that names the folder if it is full.
   BlockRef Append(std::string_view block);
+
+  // Says that no block will follow soon, which frees the memory that direct blocks wait in.
+  void Flush();
 
   // Reads into `into`, which grows as needed. Throws if the bytes are not those written.
   std::string_view Read(const BlockRef& block, Buffer& into) const;
@@ -80,10 +110,19 @@ class SpillFile {
   void Prefetch(const BlockRef& block) const;
 
  private:
+  friend class SpillReader;
+
+  std::optional<BlockRef> AppendDirect(std::string_view block);
+  BlockRef AppendCached(std::string_view block);
   const File& OpenedFor(uint64_t end);
+  const char* ReadDirect(const BlockRef& block, Buffer& room) const;
+  void Receive(const BlockRef& block, DiskTransfer& read, const char* place) const;
+  void Check(const BlockRef& block, std::string_view stored) const;
 
   SpillArea& area_;
+  bool streamed_;
   std::mutex opening_;
+  std::unique_ptr<DirectFile> direct_;
   uint64_t claimed_bytes_ = 0;
   std::optional<File> file_;
   std::atomic<uint64_t> end_ = 0;

@@ -148,6 +148,21 @@ def test_an_ordered_limit_spills_no_more_than_its_inputs(tenon, flags):
     assert [row.split(",")[0] for row in rows] == ["id", *"11111"]
 
 
+@pytest.mark.parametrize("direct", ["always", "never"])
+@pytest.mark.parametrize("strategy", ["hash", "merge"])
+def test_a_spill_gives_every_row_or_says_that_its_folder_is_full(tenon, strategy, direct):
+    ids = [i * 7919 % 100_000 for i in range(100_000)]
+    tenon.write("a.csv", "id,v\n" + "".join(f"{i},{i:0200}\n" for i in ids))
+    sizes = f"operator_bytes=4000000,cache_bytes=1,direct_spill={direct}"
+    join = ["join", "a.csv", "a.csv", "--on", "id", "--using", strategy, "--threads", 1, "--tune", sizes]
+    assert sorted(tenon(*join).lines[1:]) == sorted(f"{i},{i:0200},{i:0200}" for i in ids)
+
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (9 << 20, 9 << 20))
+
+    assert "choose another with --temp-dir" in tenon(*join, status=2, preexec_fn=limit_files).err
+
+
 @pytest.mark.parametrize("budget", [600_000, 1_200_000, 2_400_000, 4_800_000, 9_600_000])
 def test_explain_names_the_strategy_that_runs(tenon, budget):
     tenon.write("a.csv", "id,v\n" + "".join(f"{i:05},{i:030}\n" for i in range(20_000)))

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "exec/sort/key_merge.h"
+#include "exec/sort/run_merger.h"
 #include "tests/support/rows.h"
 
 namespace tenon {
@@ -61,6 +63,30 @@ TEST(ExternalSort, MergesInSeveralPassesWithinItsShare) {
   EXPECT_TRUE(sorted == rows);
   EXPECT_GT(context.spill().written_bytes(), 2 * rows.size() * 17);
   EXPECT_LE(context.budget().peak_bytes(), kShareBytes * 3 / 2);
+}
+
+// The runs must go on sharing a step's records fairly after a step in which few of them took part.
+TEST(RunMerger, TakesLargeStepsThroughRunsThatOverlap) {
+  constexpr size_t kRuns = 24;
+  constexpr size_t kRunRecords = 8000;
+  constexpr size_t kStepRecords = 1024;
+  std::mt19937_64 random(1);
+  std::vector<tenon::Run> runs;
+  for (size_t i = 0; i < kRuns; ++i) {
+    std::set<std::string> keys;
+    while (keys.size() < kRunRecords) keys.insert(std::to_string(random() % 4'000'000'000));
+    RunWriter writer(nullptr, kRunRecords * 32, /*block_bytes=*/8 * kKiB, /*index_stride=*/1);
+    std::array<char, 128> record{};
+    for (const std::string& key : keys)
+      writer.Add({record.data(), Record::Put(record.data(), key, /*prefix=*/"r", "")});
+    runs.push_back(std::move(writer).Finish());
+  }
+  RunMerger merger(runs, {}, kStepRecords);
+  size_t records = 0;
+  size_t steps = 0;
+  for (size_t count = 0; (count = merger.Next(SIZE_MAX).size()) > 0; ++steps) records += count;
+  EXPECT_EQ(records, kRuns * kRunRecords);
+  EXPECT_GT(records / steps, kStepRecords / 4);
 }
 
 TEST(KeyMerge, VisitsEachKeyOnceWithAllItsRows) {

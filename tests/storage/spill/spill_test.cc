@@ -22,15 +22,15 @@ std::string DescriptorIn(const std::string& folder) {
 }
 
 TEST(SpillFile, HasNoNameAndNoticesDamage) {
-  for (const auto compression : {SpillArea::Compression::kNever, SpillArea::Compression::kAlways}) {
+  for (const auto compression : {SpillOptions::Use::kNever, SpillOptions::Use::kAlways}) {
     const test::ScratchFolder folder;
-    SpillArea area(folder.path(), compression);
+    SpillArea area(folder.path(), {.compression = compression});
     const std::shared_ptr<SpillFile> file = area.NewFile();
     const std::string text(5000, 'x');
     const BlockRef block = file->Append(text);
     Buffer room;
     EXPECT_EQ(file->Read(block, room), text);
-    EXPECT_EQ(block.stored_bytes < 100, compression == SpillArea::Compression::kAlways);
+    EXPECT_EQ(block.stored_bytes < 100, compression == SpillOptions::Use::kAlways);
     EXPECT_TRUE(std::filesystem::is_empty(folder.path()));
     File::Open(DescriptorIn(folder.path()), O_WRONLY).WriteAt(block.stored_bytes - 1, "?");
     EXPECT_THROW(file->Read(block, room), Error);

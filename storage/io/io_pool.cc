@@ -1,4 +1,4 @@
-#include "storage/fs/io_pool.h"
+#include "storage/io/io_pool.h"
 
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/io_context.hpp>

@@ -6,13 +6,24 @@
 // task may therefore wait for another, and whoever posts tasks bounds their number. A job that the page cache
 // serves posts none, and starts no thread.
 
+#include <exception>
 #include <functional>
 #include <memory>
+#include <utility>
 
 namespace tenon {
 
 // `task` must not throw, and must own all that it uses.
 void PostIo(std::function<void()> task);
+
+// Destroys `object` on the pool, or here if no task can be posted. It is for a destructor that takes long.
+template <typename T>
+void DestroyBehind(T object) noexcept {
+  try {
+    PostIo([last = std::make_shared<T>(std::move(object))] {});
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+  }
+}
 
 // A bounded number of tasks that succeed or fail together. Each has the group's stop token as its current one
 // (storage/base/stop.h). Thread-safe.

@@ -98,6 +98,7 @@ class ChangeFilter {
       local.fingerprints.resize(batch.rows);
       for (size_t row = 0; row < batch.rows; ++row) {
         __builtin_prefetch(&sum_of(row), 1);
+        // The bucket's hash is too weak to start from: two keys that shared it would cancel each other.
         uint64_t fingerprint = HashBytes(keys[row], seed_);
         for (const uint32_t column : input.compared)
           fingerprint = AddToFingerprint(fingerprint, batch.columns[column][row]);

@@ -155,7 +155,7 @@ class KeySorter {
     const std::span entries(entries_ + group.first, group.count);
     const std::span words(tags_ + group.first, group.count);
     if (group.count <= kInsertionRows) {
-      SortByInsertion(entries, group.depth);
+      SortFew(entries, group.depth);
       std::ranges::transform(entries, words.begin(), &SortEntry::tag);
       return;
     }
@@ -196,19 +196,13 @@ class KeySorter {
     if (at == end) unsettled_.pop_back();
   }
 
-  void SortByInsertion(std::span<SortEntry> entries, size_t depth) const {
-    const auto less = [&](const SortEntry& a, const SortEntry& b) {
+  void SortFew(std::span<SortEntry> entries, size_t depth) const {
+    SortByInsertion(entries, [&](const SortEntry& a, const SortEntry& b) {
       if (a.window != b.window) return a.window < b.window;
       const int order =
           a.window.goes_on() ? key_of_(a.tag).substr(depth).compare(key_of_(b.tag).substr(depth)) : 0;
       return order != 0 ? order < 0 : a.tag < b.tag;
-    };
-    for (size_t i = 1; i < entries.size(); ++i) {
-      const SortEntry entry = entries[i];
-      size_t at = i;
-      for (; at > 0 && less(entry, entries[at - 1]); --at) entries[at] = entries[at - 1];
-      entries[at] = entry;
-    }
+    });
   }
 
   SortEntry* entries_;

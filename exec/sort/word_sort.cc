@@ -16,15 +16,6 @@ namespace {
 constexpr size_t kInsertionWords = 32;
 constexpr int kMostDigitBits = 11;
 
-void SortByInsertion(std::span<uint64_t> words) {
-  for (size_t i = 1; i < words.size(); ++i) {
-    const uint64_t word = words[i];
-    size_t at = i;
-    for (; at > 0 && word < words[at - 1]; --at) words[at] = words[at - 1];
-    words[at] = word;
-  }
-}
-
 // Orders the words by their kDigits digits below bit `top`, and returns how many bits lie below those.
 template <size_t kDigits>
 [[gnu::noinline]] int SortByHighBits(std::span<uint64_t> words, uint64_t* scratch, int top) {

@@ -27,6 +27,12 @@ Schema Concatenated(Schema left, const Schema& right) {
   return left;
 }
 
+std::vector<uint32_t> BareColumns(const Exprs& exprs) {
+  std::vector<uint32_t> columns;
+  for (const ExprPtr& expr : exprs) columns.push_back(expr->column().value_or(kNoColumn));
+  return columns;
+}
+
 std::vector<uint32_t> KeyColumns(const KeySpec& key) {
   std::vector<uint32_t> columns;
   for (const KeyPart& part : key) columns.push_back(part.column);

@@ -21,6 +21,9 @@ Schema FieldsAt(const Schema& schema, std::span<const uint32_t> columns);
 Schema FieldsOf(const Exprs& exprs);
 Schema Concatenated(Schema left, const Schema& right);
 
+// The column that each of `exprs` is a bare reference to, or kNoColumn.
+std::vector<uint32_t> BareColumns(const Exprs& exprs);
+
 // The column of each part of `key`.
 std::vector<uint32_t> KeyColumns(const KeySpec& key);
 

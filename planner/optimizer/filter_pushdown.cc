@@ -76,8 +76,7 @@ class FilterPusher {
   // Leading conditions on bare columns go through. For the others the projection is split in two, so that
   // rows which fail them pay only for what they read.
   NodePtr PushIntoProject(const Node& node, const Exprs& exprs, std::span<const ExprPtr> conditions) {
-    std::vector<uint32_t> to;
-    for (const ExprPtr& expr : exprs) to.push_back(expr->column().value_or(kNoColumn));
+    const std::vector<uint32_t> to = BareColumns(exprs);
     Exprs passed;
     for (; !conditions.empty(); conditions = conditions.subspan(1)) {
       ExprPtr moved = Moved(conditions.front(), to);

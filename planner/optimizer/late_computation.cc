@@ -8,8 +8,7 @@
 namespace tenon::plan {
 
 SplitProjection::SplitProjection(const Schema& input, const Exprs& exprs, std::span<const uint32_t> needed)
-    : early(ColumnsOf(input)), late(exprs) {
-  for (const ExprPtr& expr : exprs) places.push_back(expr->column().value_or(kNoColumn));
+    : early(ColumnsOf(input)), late(exprs), places(BareColumns(exprs)) {
   for (const uint32_t column : needed) {
     if (places[column] != kNoColumn) continue;
     places[column] = static_cast<uint32_t>(early.size());

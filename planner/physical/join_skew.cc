@@ -94,9 +94,8 @@ void PlanSkew(std::array<const JoinInput*, 2> inputs, bool nulls_equal, Catalog&
   }
   if (bypass[probe].share >= kLeastHotShare) plan.hot_probe_keys = std::move(bypass[probe].keys);
   // A table that nearly fits has more use for the memory that recalled partitions would need.
-  const bool nearly_fits =
-      TableBytesOf(step.sides[plan.build_side]).value_or(UINT64_MAX) < plan.memory_bytes / 2 * 3;
-  plan.recalls_partitions = !sides[probe].sampled && !nearly_fits;
+  plan.recalls_partitions =
+      !sides[probe].sampled && !NearlyFits(step.sides[plan.build_side], plan.memory_bytes);
 }
 
 }  // namespace tenon::plan

@@ -187,8 +187,7 @@ class Chooser {
     // The left input's order needs no sort if the right input stays in memory, so one that may do comes
     // first.
     const bool may_stream = options_.order == JoinOrder::kOfLeft && !KeepsRight(options_.kind) &&
-                            steps_.size() == 1 &&
-                            Fits(TableBytesOf(steps_[0].sides[kRight]), memory_bytes_ * 3 / 2);
+                            steps_.size() == 1 && NearlyFits(steps_[0].sides[kRight], memory_bytes_);
     if (options_.order != JoinOrder::kAny) SetAsideForOrder(may_stream ? 10 : 3);
     choice_.strategy = options_.strategy == JoinStrategy::kMerge ? JoinStrategy::kHash
                        : is_auto()                               ? JoinStrategy::kReplicated
@@ -292,6 +291,10 @@ std::optional<uint64_t> TableBytesOf(const physical::SideEstimate& side) {
   constexpr uint64_t kKeyAndHeaderBytes = 8;
   if (!side.size) return std::nullopt;
   return side.size->bytes + side.size->rows * kKeyAndHeaderBytes + HashTable::MemoryBytes(side.size->rows);
+}
+
+bool NearlyFits(const physical::SideEstimate& side, size_t memory_bytes) {
+  return Fits(TableBytesOf(side), memory_bytes / 2 * 3);
 }
 
 std::string Described(const physical::SideEstimate& side) {

@@ -58,6 +58,9 @@ uint64_t BytesOf(const physical::SideEstimate& side);
 // A side's size as records with a hash table over them.
 std::optional<uint64_t> TableBytesOf(const physical::SideEstimate& side);
 
+// Whether a table would overflow `memory_bytes` so little, if at all, that most of it stays in memory.
+bool NearlyFits(const physical::SideEstimate& side, size_t memory_bytes);
+
 // "orders.csv (about 1.2 GiB)", for messages.
 std::string Described(const physical::SideEstimate& side);
 

@@ -102,10 +102,11 @@ class Builder {
   }
 
   SourcePtr operator()(const physical::HashJoin& hash) const {
-    SpareSlabs spare = std::make_shared<std::vector<Buffer>>();
-    if (partition_.spares != nullptr) spare = partition_.spares->try_emplace(&hash, spare).first->second;
+    SpareSlabs own;
+    SpareSlabs& spare = partition_.spares != nullptr ? (*partition_.spares)[&hash] : own;
+    if (spare == nullptr) spare = std::make_shared<std::vector<Buffer>>();
     return std::make_unique<HashJoin>(context_, std::array{Input(0), Input(1)}, hash.spec,
-                                      *bindings_.monitors[hash.join], std::move(spare));
+                                      *bindings_.monitors[hash.join], spare);
   }
 
   SourcePtr operator()(const physical::MergeJoin& merge) const {

@@ -127,6 +127,9 @@ class ZstdEncoder final : public SegmentEncoder {
   ZstdEncoder() {
     Started(context_ != nullptr);
     ZSTD_CCtx_setParameter(context_, ZSTD_c_compressionLevel, 1);
+    // Rows of text have few short matches that pay, and this table stays in a core's first cache.
+    ZSTD_CCtx_setParameter(context_, ZSTD_c_minMatch, 7);
+    ZSTD_CCtx_setParameter(context_, ZSTD_c_hashLog, 13);
     ZSTD_CCtx_setParameter(context_, ZSTD_c_checksumFlag, 1);
   }
   ~ZstdEncoder() override { ZSTD_freeCCtx(context_); }

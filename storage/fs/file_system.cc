@@ -58,7 +58,7 @@ void FailFileChanged(const std::string& path, std::string_view how) {
 
 void FailFolderExists(const std::string& path) {
   throw Error("the output folder '{}' already exists", OutputName(path))
-      .Help("store to another name, or remove it first with `rmf`");
+      .Help("store to another name, or remove it first, as `rmf` does in a script");
 }
 
 }  // namespace tenon

@@ -101,9 +101,9 @@ Settings RandomSettings(std::mt19937_64& random) {
   settings.text_block_bytes = power_of_two(0, 11) + Between(random, 0, 3);
   settings.spill_block_bytes = power_of_two(5, 12);
   settings.inline_bag_bytes = power_of_two(2, 12);
-  const uint64_t way_to_spill = random() % 8;
-  if (way_to_spill < 2) settings.spill.compression = SpillOptions::Use::kAlways;
-  if (way_to_spill == 2) settings.spill = {.direct = SpillOptions::Use::kAlways, .direct_bytes = 256 * kKiB};
+  const uint64_t way_to_spill = random() % 24;
+  if (way_to_spill < 6) settings.spill.compression = SpillOptions::Use::kAlways;
+  if (way_to_spill == 6) settings.spill = {.direct = SpillOptions::Use::kAlways, .direct_bytes = 256 * kKiB};
   return settings;
 }
 

@@ -12,9 +12,11 @@ namespace {
 void FirstPresent(const Batch& arguments, Value* out, Arena& /*arena*/) {
   std::ranges::copy(arguments.column(0), out);
   for (const Value* later : arguments.columns.subspan(1)) {
-    // No branch: which rows lack a side cannot be predicted.
-    for (size_t row = 0; row < arguments.rows; ++row)
-      out[row] = std::array<const Value*, 2>{out, later}[out[row].is_null() ? 1 : 0][row];
+    // No branch: which rows lack a side cannot be predicted. A null with the JSON mark outlasts a plain one.
+    for (size_t row = 0; row < arguments.rows; ++row) {
+      const size_t side = (out[row].is_null() ? 1U : 0U) & (later[row].IsUnmarked(Type::kNull) ? 0U : 1U);
+      out[row] = std::array<const Value*, 2>{out, later}[side][row];
+    }
   }
 }
 

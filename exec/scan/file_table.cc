@@ -93,6 +93,7 @@ class FormatTable final : public FileTable {
   bool divisible() const override { return true; }
   bool sliceable() const override { return is_plain() && reader_->sliceable(); }
   bool heeds_bounds() const override { return !hive_.schema().empty() || reader_->heeds_bounds(); }
+  bool gives_json_marks() const override { return reader_->gives_json_marks(); }
 
   std::vector<Value> FolderValues(uint32_t column, Arena& arena) const override {
     std::vector<Value> values;

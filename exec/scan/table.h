@@ -51,6 +51,9 @@ class Table {
   // Whether Scan gains by the bounds of its spec.
   virtual bool heeds_bounds() const { return false; }
 
+  // Whether Scan heeds ScanSpec::json_marks.
+  virtual bool gives_json_marks() const { return false; }
+
   // The rows, in the table's order.
   virtual SourcePtr Scan(Context& context, const ScanSpec& spec) const = 0;
 

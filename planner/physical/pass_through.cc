@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "planner/physical/json_marks.h"
 #include "planner/physical/pass_through_rewriter.h"
 #include "planner/physical/stage_planner.h"
 
@@ -69,11 +70,15 @@ class DiffRuns {
     return column.cell[side].value_or(kNoColumn);
   }
 
-  // Marks each column that can share a run with the next. Typed columns keep their values.
+  // Marks each column that can share a run with the next. Typed columns keep their values, and so do those
+  // with JSON marks, which a run would lose.
   ColumnUses Possible(physical::Node& input, size_t side) const {
     ColumnUses uses;
-    for (const Field& field : input.schema)
-      uses.push_back({!IsString(field.type), IsString(field.type), true});
+    const bool marked = HasJsonMarks(input);
+    for (const Field& field : input.schema) {
+      const bool text = IsString(field.type) && !marked;
+      uses.push_back({!text, text, true});
+    }
     for (const DiffSpec::Column& column : compared_) {
       if (column.typed) uses[Cell(column, side)] = {.value = true};
     }

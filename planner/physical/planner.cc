@@ -1,5 +1,6 @@
 #include "planner/physical/planner.h"
 
+#include "planner/physical/json_marks.h"
 #include "planner/physical/memory_plan.h"
 #include "planner/physical/pass_through.h"
 #include "planner/physical/scan_bounds.h"
@@ -9,6 +10,7 @@ namespace tenon::plan {
 
 physical::Plan PlanPhysical(std::span<const Output> stages, Catalog& catalog, Context& context) {
   physical::Plan plan;
+  const auto table_at = [&](uint32_t table) -> const Table& { return catalog.TableOf(plan.tables[table]); };
   for (const Output& output : stages) {
     const StageMemory memory = PlanMemory(output, catalog, context);
     physical::Stage stage{.ordered = output.plan->ordered(),
@@ -17,11 +19,12 @@ physical::Plan PlanPhysical(std::span<const Output> stages, Catalog& catalog, Co
     StagePlanner planner(catalog, context, plan, stage, memory);
     stage.sink = planner.Place(output.sink);
     stage.root = planner.Plan(*output.plan);
-    const auto table_at = [&](uint32_t table) -> const Table& { return catalog.TableOf(plan.tables[table]); };
     BoundScans(stage.root, table_at, context);
-    UsePassThrough(stage, catalog.SinkOf(output.sink), table_at);
     plan.stages.push_back(std::move(stage));
   }
+  AskForJsonMarks(plan, catalog);
+  for (physical::Stage& stage : plan.stages)
+    UsePassThrough(stage, catalog.SinkOf(plan.sinks[stage.sink]), table_at);
   return plan;
 }
 

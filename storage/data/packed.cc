@@ -14,7 +14,7 @@ TENON_VECTORIZED bool AddFieldSizes(std::span<const Value> cells, uint32_t* __re
   uint64_t others = 0;
   for (size_t row = 0; row < cells.size(); ++row) {
     const size_t size = cells[row].bytes().size();
-    const auto type = static_cast<uint64_t>(cells[row].type());
+    const auto type = static_cast<uint64_t>(cells[row].tag());
     sizes[row] += static_cast<uint32_t>(1 + size);
     others |= (type == static_cast<uint64_t>(Type::kBytes)
                    ? size
@@ -40,7 +40,8 @@ size_t TaggedSize(Value value) {
 
 char* PackTagged(char* to, Value value) {
   const Type type = value.type();
-  *to++ = static_cast<char>(TagOf(type));
+  const size_t marked_tag = value.is_null() ? kEmptyJsonStringTag : kBareJsonTag;
+  *to++ = static_cast<char>(value.has_json_mark() ? marked_tag : TagOf(type));
   if (HoldsBytes(type)) return CopyWide(PutVarint(to, value.bytes().size()), value.bytes());
   if (HoldsReal(type)) return Store(to, value.real());
   if (type == Type::kNull) return to;
@@ -50,7 +51,13 @@ char* PackTagged(char* to, Value value) {
 }
 
 Value UnpackTagged(const char* from) {
-  const auto type = static_cast<Type>(static_cast<uint8_t>(*from++) - kTypeTag);
+  const size_t tag = static_cast<uint8_t>(*from++);
+  if (tag >= kEmptyJsonStringTag) {
+    if (tag == kEmptyJsonStringTag) return Value::EmptyJsonString();
+    const size_t size = TakeVarint(from);
+    return Value::BareJson({from, size});
+  }
+  const auto type = static_cast<Type>(tag - kTypeTag);
   if (HoldsBytes(type)) {
     const size_t size = TakeVarint(from);
     return Value::OfBytes(type, {from, size});

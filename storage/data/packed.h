@@ -12,6 +12,8 @@
 //   e0+type varint(zigzag(integer))      any other that holds an integer
 //     ... varint(zigzag(offset)) varint(zone_id)      and these after that of a kDateTime
 //   e0+type double[8]                    any that holds a real
+//   fe                                   null with the JSON mark, which no store holds
+//   ff varint(length) bytes              kBytes with the JSON mark, likewise
 
 #include <span>
 #include <string>
@@ -30,7 +32,10 @@ namespace packing {
 inline constexpr size_t kLongTag = 0xd0;
 inline constexpr size_t kIntTag = 0xd9;
 inline constexpr size_t kTypeTag = 0xe0;
+inline constexpr size_t kEmptyJsonStringTag = 0xfe;
+inline constexpr size_t kBareJsonTag = 0xff;
 constexpr size_t TagOf(Type type) { return kTypeTag + static_cast<size_t>(type); }
+static_assert(kTypeTag + kLastTypeNumber < kEmptyJsonStringTag);
 
 // These take any value with a tag of its type. The functions below take the commonest of them inline.
 size_t TaggedSize(Value value);
@@ -38,7 +43,7 @@ char* PackTagged(char* to, Value value);
 Value UnpackTagged(const char* from);
 
 inline bool IsShort(Value value, Type type, size_t limit) {
-  return value.type() == type && value.bytes().size() < limit;
+  return value.IsUnmarked(type) && value.bytes().size() < limit;
 }
 inline bool IsIntOrLong(Value value) { return value.type() == Type::kInt || value.type() == Type::kLong; }
 inline size_t SignificantBytes(uint64_t word) {
@@ -153,7 +158,7 @@ Value MakeNested(Type type, std::span<const Value> values, Arena& arena);
 
 // `value` with its bytes, if it has any, copied into `arena`.
 inline Value Retain(Value value, Arena& arena) {
-  return HoldsBytes(value.type()) ? Value::OfBytes(value.type(), arena.Copy(value.bytes())) : value;
+  return HoldsBytes(value.type()) ? value.MovedTo(arena.Copy(value.bytes()).data()) : value;
 }
 
 }  // namespace tenon

@@ -20,6 +20,11 @@ namespace tenon {
 //              kDate, kDateTime          days, or milliseconds, since 1970 began in UTC
 //              a timestamp               its units (storage/text/timestamp.h)
 //   real()     kFloat, kDouble           the number; a float is widened, which loses nothing
+//
+// A cell that was read from JSON may have the JSON mark, which says that JSON spelt it otherwise than as a
+// string of its text. A marked kBytes cell is a number, a boolean, an object or an array, and a marked null
+// is the empty string. The mark is no part of the type or the value, so it changes no comparison. It stays
+// with a cell that is copied or packed, and no cell that is made anew has it.
 class Value {
  public:
   constexpr Value() = default;  // null
@@ -47,8 +52,24 @@ class Value {
     return OfBytes(bytes.empty() ? Type::kNull : Type::kBytes, bytes);
   }
 
-  Type type() const { return static_cast<Type>(shape_ & 0xff); }
+  // `json` must be one valid JSON value that is not a string or a null. It is written to JSON with no check.
+  static Value BareJson(std::string_view json) { return Bytes(json).Marked(); }
+  static Value EmptyJsonString() { return Value().Marked(); }
+
+  Type type() const { return static_cast<Type>(shape_ & (kJsonMark - 1)); }
   bool is_null() const { return type() == Type::kNull; }
+  bool has_json_mark() const { return (shape_ & kJsonMark) != 0; }
+
+  // The number of the type, for a cell with no mark. A marked cell has a tag that is no type's number.
+  uint8_t tag() const { return static_cast<uint8_t>(shape_); }
+  bool IsUnmarked(Type type) const { return tag() == static_cast<uint8_t>(type); }
+
+  // The same cell, viewing a copy of its bytes.
+  Value MovedTo(const char* copy) const {
+    Value moved = *this;
+    moved.word_ = std::bit_cast<uint64_t>(copy);
+    return moved;
+  }
 
   // Empty for a null.
   std::string_view bytes() const { return {std::bit_cast<const char*>(word_), shape_ >> 8}; }
@@ -62,11 +83,19 @@ class Value {
   uint32_t zone_id() const { return static_cast<uint32_t>(shape_ >> 32); }
 
  private:
+  static constexpr uint64_t kJsonMark = 0x80;
+
   Value(uint64_t word, uint64_t size, Type type)
       : word_(word), shape_(size << 8 | static_cast<uint8_t>(type)) {}
 
+  Value Marked() const {
+    Value marked = *this;
+    marked.shape_ |= kJsonMark;
+    return marked;
+  }
+
   uint64_t word_ = 0;
-  uint64_t shape_ = 0;  // from the lowest bits: the type; then the size, or the offset and the zone
+  uint64_t shape_ = 0;  // from the lowest bits: the type; the mark; then the size, or the offset and the zone
 };
 
 // A Value with its own copy of its bytes: a constant in a plan, or a result kept between batches.
@@ -76,7 +105,7 @@ class OwnedValue {
   explicit OwnedValue(Value value) : value_(value), bytes_(HoldsBytes(value.type()) ? value.bytes() : "") {}
 
   // Lasts until this object changes or moves.
-  Value get() const { return HoldsBytes(value_.type()) ? Value::OfBytes(value_.type(), bytes_) : value_; }
+  Value get() const { return HoldsBytes(value_.type()) ? value_.MovedTo(bytes_.data()) : value_; }
 
  private:
   Value value_;

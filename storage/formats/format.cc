@@ -19,7 +19,11 @@ namespace tenon {
 std::span<const Format> Formats() {
   static const std::vector<Format> kFormats = {
       {"csv", {".csv", ".tsv", ".tab"}, "", OpenCsv, MakeCsvWriter, CsvPassThroughDialect},
-      {"jsonl", {".jsonl", ".ndjson", ".json"}, "", OpenJsonLines, MakeJsonWriter},
+      {.name = "jsonl",
+       .extensions = {".jsonl", ".ndjson", ".json"},
+       .open = OpenJsonLines,
+       .make_writer = MakeJsonWriter,
+       .takes_json_marks = true},
       ParquetFormat(),
       ArrowFormat(),
       OrcFormat(),

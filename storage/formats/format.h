@@ -40,6 +40,9 @@ struct Format {
 
   // Tests a file's first 32 bytes, or all of a shorter one, where a fixed signature cannot tell.
   bool (*recognizes)(std::string_view start) = nullptr;
+
+  // Whether the writer has a use for the JSON mark (storage/data/value.h).
+  bool takes_json_marks = false;
 };
 
 std::span<const Format> Formats();

@@ -128,6 +128,9 @@ class FormatReader {
   // Whether a scan gains by the bounds of its spec, as it does where groups of rows have statistics.
   virtual bool heeds_bounds() const { return false; }
 
+  // Whether a scan heeds ScanSpec::json_marks.
+  virtual bool gives_json_marks() const { return false; }
+
   // Gives the columns of `spec` for the rows of its split, which FileList::ShareOf turns into a range of
   // bytes. It ignores the partition, which the table filters. `spec` outlives the scan.
   virtual std::unique_ptr<FormatScan> Scan(const ScanSpec& spec, const ScanResources& resources) const = 0;

@@ -73,6 +73,9 @@ struct ScanSpec {
   // The scan may leave out the rows that these rule out, and those with a null in one of their columns.
   std::vector<ColumnBounds> bounds = {};
 
+  // Whether the cells that are read from JSON get the JSON mark (storage/data/value.h).
+  bool json_marks = false;
+
   bool operator==(const ScanSpec&) const = default;
 };
 

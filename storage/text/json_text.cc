@@ -32,16 +32,28 @@ size_t PrintSpecial(std::string_view text, TextBuffer& out) {
   return size;
 }
 
-void PrintEscaped(std::string_view text, TextBuffer& out) {
-  const auto plain = [](char c) {
-    return static_cast<uint8_t>(c - ' ') < 0x7f - ' ' && c != '"' && c != '\\';
-  };
+// Copies the bytes that are `plain`, and gives the other characters to PrintSpecial.
+template <typename Plain>
+void PrintEscaped(std::string_view text, Plain plain, TextBuffer& out) {
   while (!text.empty()) {
     const std::string_view run(text.begin(), std::ranges::find_if_not(text, plain));
     out.Append(run);
     text.remove_prefix(run.size());
     if (!text.empty()) text.remove_prefix(PrintSpecial(text, out));
   }
+}
+
+void PrintEscaped(std::string_view text, TextBuffer& out) {
+  const auto plain = [](char c) {
+    return static_cast<uint8_t>(c - ' ') < 0x7f - ' ' && c != '"' && c != '\\';
+  };
+  PrintEscaped(text, plain, out);
+}
+
+// `json` is valid and is from one line. Its controls from DEL up can only be in strings, and are escaped as
+// those of any other string are.
+void PrintBare(std::string_view json, TextBuffer& out) {
+  PrintEscaped(json, [](char c) { return static_cast<uint8_t>(c) < 0x7f; }, out);
 }
 
 // What is printed into it becomes one string of `out`, however large it is.
@@ -74,14 +86,14 @@ void PrintJsonString(std::string_view text, TextBuffer& out) {
   out.Append('"');
 }
 
-JsonFormat::JsonFormat(const Schema& schema, ValuePrinter printer, MapValues map_values)
-    : row_(ShapeOf({.children = schema})), printer_(printer), map_values_(map_values) {}
+JsonFormat::JsonFormat(const Schema& schema, ValuePrinter printer, Style style)
+    : row_(ShapeOf({.children = schema})), printer_(printer), style_(style) {}
 
 JsonFormat::Shape JsonFormat::ShapeOf(const Field& field) {
   TextBuffer key;
   PrintJsonString(field.name, key);
   key.Append(':');
-  Shape shape{.key = std::string(key.text()), .kind = field.exact.kind};
+  Shape shape{.key = std::string(key.text()), .type = field.type, .kind = field.exact.kind};
   for (const Field& child : field.children) {
     shape.children.push_back(ShapeOf(child));
     shape.named_children |= !child.name.empty();
@@ -102,6 +114,9 @@ void JsonFormat::Print(const Batch& batch, TextBuffer& out) const {
 }
 
 void JsonFormat::PrintValue(Value value, const Shape& shape, TextBuffer& out) const {
+  // A null keeps its mark through a cast, but is then no longer the empty string that was read.
+  if (value.has_json_mark() && style_ == Style::kAsRead && shape.type == Type::kBytes)
+    return value.is_null() ? out.Append("\"\"") : PrintBare(value.bytes(), out);
   const Type type = value.type();
   if (IsString(type)) return PrintJsonString(value.bytes(), out);
   if (type == Type::kNull) return out.Append("null");
@@ -151,7 +166,7 @@ void JsonFormat::PrintMap(Value map, const Shape& shape, TextBuffer& out) const 
   for (size_t i = 0; const Value part : PackedValues(map.bytes())) {
     if (i > 0) out.Append(i % 2 == 1 ? ':' : ',');
     ++i;
-    if (map_values_ == MapValues::kAsTheyAre || part.is_null() || IsString(part.type())) {
+    if (style_ != Style::kJsonStorage || part.is_null() || IsString(part.type())) {
       PrintValue(part, shape.child(0), out);
     } else {
       StringContents contents(out);

@@ -16,10 +16,14 @@ namespace tenon {
 // array. A bag that stands for a typed file's list or map is the array or the object that it was there.
 class JsonFormat final : public RowFormat {
  public:
-  enum class MapValues : uint8_t { kAsTheyAre, kAsStrings };
+  enum class Style : uint8_t {
+    kPlain,
+    kAsRead,       // A cell with the JSON mark is written as it was read.
+    kJsonStorage,  // The values of a map are strings.
+  };
 
-  // `printer` spells numbers and dates, and for kAsStrings any value of a map.
-  JsonFormat(const Schema& schema, ValuePrinter printer, MapValues map_values = MapValues::kAsTheyAre);
+  // `printer` spells numbers and dates, and for kJsonStorage any value of a map.
+  JsonFormat(const Schema& schema, ValuePrinter printer, Style style = Style::kPlain);
 
   void Print(const Batch& batch, TextBuffer& out) const override;
 
@@ -31,6 +35,7 @@ class JsonFormat final : public RowFormat {
  private:
   struct Shape {
     std::string key;  // This is the quoted name and its colon.
+    Type type = Type::kBytes;
     ExactType::Kind kind = ExactType::Kind::kNone;
     std::vector<Shape> children;
     bool named_children = false;
@@ -47,7 +52,7 @@ class JsonFormat final : public RowFormat {
 
   Shape row_;
   ValuePrinter printer_;
-  MapValues map_values_;
+  Style style_;
 };
 
 // `text` in quotes and with JSON's escapes. A byte that is not UTF-8, as only Pig's loaders let in, becomes

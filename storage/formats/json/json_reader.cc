@@ -51,6 +51,7 @@ class ObjectParser {
   }
 
   void operator()(std::span<const Value> lines, RowCollector& rows) {
+    marks_ = rows.wants_json_marks();
     for (const Value line : lines) {
       if (ReadByLayout(line.bytes(), rows.arena())) {
         rows.AddRow(laid_out_);
@@ -132,6 +133,9 @@ class ObjectParser {
     if (column.type != Type::kBytes)
       return ParseDeclared(column.type, text, is_string ? spelling_ : number_spelling_, arena, result);
     result = Value::BytesOrNull(text);
+    if (!marks_) return nullptr;
+    if (is_string && text.empty()) result = Value::EmptyJsonString();
+    if (!is_string && !text.empty()) result = Value::BareJson(text);
     return nullptr;
   }
 
@@ -147,6 +151,7 @@ class ObjectParser {
 
   // The point of a bare number is a decimal point, whatever the user's strings have.
   Spelling number_spelling_;
+  bool marks_ = false;
   JsonLine line_;
   JsonLayout layout_;
   std::vector<size_t> layout_columns_;  // It is short if a key of the layout is no column.
@@ -272,9 +277,10 @@ std::unique_ptr<FormatReader> OpenJsonLines(ReadRequest request) {
   if (const std::optional<Schema>& columns = request.options.pig_columns)
     return OpenLines(request, {*columns, JsonLoaderParser(*columns, request.zone)});
   const Schema schema = ColumnsOf(request);
-  return OpenLines(
-      request,
-      {.schema = schema, .parse = ObjectParser(schema, request.options.spelling), .passes_through = true});
+  return OpenLines(request, {.schema = schema,
+                             .parse = ObjectParser(schema, request.options.spelling),
+                             .passes_through = true,
+                             .gives_json_marks = true});
 }
 
 }  // namespace tenon

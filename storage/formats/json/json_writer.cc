@@ -7,9 +7,9 @@
 namespace tenon {
 
 FormatWriter MakeJsonWriter(const WriteOptions& options, const Schema& schema) {
-  if (!options.pig_schema) return {std::make_unique<JsonFormat>(schema, PrintDeclared)};
-  return {
-      std::make_unique<JsonFormat>(*options.pig_schema, PrintPigValue, JsonFormat::MapValues::kAsStrings)};
+  if (!options.pig_schema)
+    return {std::make_unique<JsonFormat>(schema, PrintDeclared, JsonFormat::Style::kAsRead)};
+  return {std::make_unique<JsonFormat>(*options.pig_schema, PrintPigValue, JsonFormat::Style::kJsonStorage)};
 }
 
 }  // namespace tenon

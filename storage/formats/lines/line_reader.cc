@@ -76,6 +76,7 @@ class LineReader final : public FormatReader {
 
   const Schema& schema() const override { return format_.schema; }
   std::optional<Estimate> estimate() const override { return text_.estimate(); }
+  bool gives_json_marks() const override { return format_.gives_json_marks; }
 
   bool CanPassThrough(uint32_t column, Dialect dialect) const override {
     return format_.passes_through && RunPrinter::Takes(format_.schema[column].type, dialect);

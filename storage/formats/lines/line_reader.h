@@ -30,6 +30,8 @@ class RowCollector {
   // A field that the scan does not want may be given any value.
   bool wants(size_t field) const { return whole_tuples_ || std::ranges::count(wanted_, field) > 0; }
 
+  bool wants_json_marks() const { return spec_.json_marks; }
+
   // Forgets the rows so far.
   void Start();
 
@@ -92,6 +94,9 @@ struct LineFormat {
 
   // Whether each cell has its column's type, so that a scan may print the cells as pass-through text.
   bool passes_through = false;
+
+  // Whether the parser heeds RowCollector::wants_json_marks.
+  bool gives_json_marks = false;
 };
 
 // Of the options, it heeds `encoding`, `skip_lines`, `record_delimiter` and `whole_tuples`.

@@ -33,5 +33,26 @@ TEST(Packed, ValuesOfEveryLengthComeBackWithTheirType) {
   }
 }
 
+TEST(Packed, TheJsonMarkLastsAndChangesNoType) {
+  const std::string digits(300, '7');
+  const std::vector<Value> cells = {Value::Bytes("7"), Value::BareJson("7"), Value::BareJson(digits),
+                                    Value::EmptyJsonString(), Value()};
+  const Value* const column = cells.data();
+  std::vector<uint32_t> sizes;
+  PackedRowSizes({cells.size(), {&column, 1}}, sizes);
+  EXPECT_EQ(sizes, (std::vector<uint32_t>{2, 3, 303, 1, 1}));
+
+  Arena arena;
+  const PackedValues packed(MakeNested(Type::kTuple, cells, arena).bytes());
+  for (size_t i = 0; i < cells.size(); ++i) {
+    const OwnedValue owned(cells[i]);
+    for (const Value copy : {packed.At(i), Retain(cells[i], arena), owned.get()}) {
+      EXPECT_EQ(copy.type(), i < 3 ? Type::kBytes : Type::kNull);
+      EXPECT_EQ(copy.bytes(), cells[i].bytes());
+      EXPECT_EQ(copy.has_json_mark(), i >= 1 && i <= 3);
+    }
+  }
+}
+
 }  // namespace
 }  // namespace tenon

@@ -8,6 +8,7 @@
 #include "storage/base/hash.h"
 #include "storage/base/words.h"
 #include "storage/data/packed.h"
+#include "storage/text/declared_type.h"
 
 namespace tenon {
 namespace {
@@ -107,7 +108,8 @@ std::string_view RowPair::Content(size_t side) {
       numbers_.append(value->form) += '\0';
       continue;
     }
-    const std::string_view text = Text(side, Cell(side, column));
+    std::string_view text = NonFinite(side, column);
+    if (text.empty()) text = Text(side, Cell(side, column));
     const bool typed_null = spec_.columns[column].typed && Cell(side, column).is_null();
     hash = HashBytes(text, hash + (typed_null ? ~column : column));
     if (content_.size() < kOrderedBytes) content_.append(text.substr(0, kOrderedBytes)) += '\0';
@@ -118,6 +120,13 @@ std::string_view RowPair::Content(size_t side) {
 }
 
 std::string_view RowPair::Text(size_t side, Value value) { return PlainText(value, sides_[side].printed); }
+
+// The one spelling of an infinity or a NaN, where numbers are compared by value. No tolerance can measure
+// these.
+std::string_view RowPair::NonFinite(size_t side, uint32_t column) {
+  if (!spec_.columns[column].number_tolerance) return {};
+  return AsPrintedNonFinite(Text(side, Cell(side, column)));
+}
 
 // Blanks round a value are a difference, as they are with no tolerance.
 std::optional<OrderedValue> RowPair::Measurable(size_t side, uint32_t column) {
@@ -132,6 +141,8 @@ bool RowPair::Differs(uint32_t column) {
   if (SameText(Cell(kOld, column), Cell(kNew, column))) return false;
   const std::optional<OrderedValue> a = Measurable(kOld, column);
   const std::optional<OrderedValue> b = Measurable(kNew, column);
+  if (const std::string_view spelt = a ? "" : NonFinite(kOld, column); !spelt.empty())
+    return spelt != NonFinite(kNew, column);
   if (!a || !b || a->kind != b->kind) return true;
   const DiffSpec::Column& spec = spec_.columns[column];
   if (const Distance* tolerance = ToleranceOf(spec, a->kind)) return !tolerance->Covers(a->form, b->form);

@@ -68,6 +68,7 @@ class RowPair {
   };
 
   std::string_view Text(size_t side, Value value);
+  std::string_view NonFinite(size_t side, uint32_t column);
   std::optional<OrderedValue> Measurable(size_t side, uint32_t column);
   bool Differs(uint32_t column);
 

@@ -57,13 +57,8 @@ Value InstantText(Arguments in) {
 
 Value SpeltOut(Arguments in) {
   const std::string_view text = in.text(0);
-  // Of the texts that a double can be read from, only inf, infinity and nan end in a letter.
-  if (Value real; !text.empty() && text.back() > '9' && TrimBlanks(text) == text &&
-                  ParseDeclared(Type::kDouble, text, {}, in.work.arena(), real) == nullptr &&
-                  !real.is_null()) {
-    PrintDeclared(real, in.work.text);
-    return in.work.TakeText();
-  }
+  if (const std::string_view printed = AsPrintedNonFinite(text); !printed.empty())
+    return Value::Text(printed);
   const bool has_exponent = std::ranges::any_of(text, [](char c) { return AsciiLower(c) == 'e'; });
   const std::optional<Decimal> number = has_exponent ? NumberIn(text) : std::nullopt;
   if (!number) return in[0];

@@ -194,10 +194,11 @@ void DiffCommand::SetTolerances(const DiffRequest& request) {
     const Field& a = request.inputs[0].table->schema()[column.cell[0].value_or(0)];
     const Field& b = after.schema()[column.cell[1].value_or(0)];
     column.typed = a.exact && b.exact;
-    if (column.has_tolerance() || !(MatchesByValue(a, b) || MatchesByValue(b, a))) continue;
+    if (column.own_tolerance || !(MatchesByValue(a, b) || MatchesByValue(b, a))) continue;
     if (a.type == b.type && a.exact == b.exact) continue;
-    (IsTime(a.type) || IsTime(b.type) ? column.time_tolerance : column.number_tolerance) =
-        Distance::Parse("0");
+    std::optional<Distance>& tolerance =
+        IsTime(a.type) || IsTime(b.type) ? column.time_tolerance : column.number_tolerance;
+    if (!tolerance) tolerance = Distance::Parse("0");
   }
 }
 

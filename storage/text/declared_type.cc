@@ -90,6 +90,10 @@ Value ParsePlainNumber(Type type, std::string_view text, Spelling::DecimalMark m
   return ParsePlainReal(text, real) ? Value::Double(real) : Value();
 }
 
+std::string_view NonFiniteText(double real) {
+  return std::isnan(real) ? "NaN" : real < 0 ? "-Infinity" : "Infinity";
+}
+
 // The shortest digits that read back the same, with an exponent only where zeros would be hard to count.
 template <typename Real>
 char* PrintReal(Real real, char* to, char* end) {
@@ -99,9 +103,7 @@ char* PrintReal(Real real, char* to, char* end) {
     return end[-1] == '0' ? end - 2 : end;
   }
   const bool plain = size == 0 || (size >= 1e-6 && size < (sizeof(Real) == sizeof(float) ? 1e7 : 1e16));
-  if (std::isnan(real)) return std::ranges::copy(std::string_view("NaN"), to).out;
-  if (std::isinf(real))
-    return std::ranges::copy(std::string_view(real < 0 ? "-Infinity" : "Infinity"), to).out;
+  if (!std::isfinite(real)) return std::ranges::copy(NonFiniteText(real), to).out;
   return std::to_chars(to, end, real, plain ? std::chars_format::fixed : std::chars_format::scientific).ptr;
 }
 
@@ -154,6 +156,15 @@ bool FitsSomeSpelling(Type type, std::string_view text) {
   };
   return fits(Spelling::DecimalMark::kPoint, Spelling::DateOrder::kDayFirst) ||
          fits(Spelling::DecimalMark::kComma, Spelling::DateOrder::kMonthFirst);
+}
+
+std::string_view AsPrintedNonFinite(std::string_view text) {
+  // Of the texts that a double can be read from, only inf, infinity and nan end in a letter.
+  if (text.empty() || text.back() <= '9' || TrimBlanks(text) != text) return {};
+  Arena arena;
+  Value real;
+  if (ParseDeclared(Type::kDouble, text, {}, arena, real) != nullptr || real.is_null()) return {};
+  return std::isfinite(real.real()) ? std::string_view() : NonFiniteText(real.real());
 }
 
 [[gnu::flatten]] void ParseAsPrinted(Type type, const Spelling& spelling, Arena& arena,

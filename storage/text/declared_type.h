@@ -43,6 +43,10 @@ struct Spelling {
 // Whether ParseDeclared takes `text` under some decimal mark and order of dates, as it does 1.234,50.
 bool FitsSomeSpelling(Type type, std::string_view text);
 
+// What PrintDeclared writes for the infinity or the NaN that `text` spells, with no blank round it, as `inf`
+// and `nan` do. It is empty for any other text.
+std::string_view AsPrintedNonFinite(std::string_view text);
+
 // ParseDeclared for a column of fields, in place. It sets others[i] to 1 where it leaves a field to
 // ParseDeclared, as it does each one that does not fit. Of a type that PrintsPlainly, it takes only the
 // fields that are written exactly as they would be printed.

@@ -182,6 +182,35 @@ def test_coalesce_gives_a_type_that_holds_all_its_values(tenon, arrow):
     assert tenon("export", "b.parquet").lines[2] == "none"
 
 
+def test_a_diff_compares_infinities_and_nans_by_value(tenon, arrow):
+    arrow(
+        "reals = [float(text) for text in ('inf', '-inf', 'nan') * 2]",
+        "for name in 'float32', 'float64': write(name, k=[1, 2, 3, 4, 4, 4], v=pa.array(reals, name))",
+    )
+    tenon.write("same.csv", "k,v\n1,inf\n2,-INF\n3,nan\n4,NAN\n4,+inf\n4,-infinity\n")
+    tenon.write("other.csv", "k,v\n1,-inf\n2,nan\n3,\n4,nan\n4,inf\n4,-1e999\n")
+    for name in "float32.parquet", "float64.parquet":
+        for flags in ["--on", "k"], ["--on", "k", "--tolerance", "v=0.5"], []:
+            assert tenon("diff", "same.csv", name, *flags).lines[1:] == []
+            assert tenon("diff", name, "same.csv", *flags).lines[1:] == []
+        assert tenon("diff", "other.csv", name, "--on", "k", "--cells", status=1).lines[1:] == [
+            "1,changed,v,-inf,Infinity",
+            "2,changed,v,nan,-Infinity",
+            "3,changed,v,,NaN",
+            "4,changed,v,-1e999,-Infinity",
+        ]
+    tenon("export", "float64.parquet", "-o", "own.csv")
+    tenon("diff", "same.csv", "own.csv", "--on", "k", status=1)
+    tenon("diff", "same.csv", "own.csv", "--on", "k", "--tolerance", "0")
+
+
+def test_a_tolerance_for_times_leaves_numbers_compared_by_value(tenon, arrow):
+    arrow("write('a', k=[1, 2], v=[1.25, 2.5])")
+    tenon.write("b.csv", "k,v\n1,1.250\n2,2.6\n")
+    result = tenon("diff", "a.parquet", "b.csv", "--on", "k", "--tolerance", "1s", "--cells", status=1)
+    assert result.lines[1:] == ["2,changed,v,2.5,2.6"]
+
+
 def test_a_diff_of_typed_files_tells_an_empty_string_from_a_null(tenon, arrow):
     arrow("write('a', k=[1, 2, 3, 3], v=['', None, '', None], w=list('wxyy'))")
     arrow("write('b', k=[1, 2, 3, 3], v=[None, None, None, ''], w=list('wxyy'))")

@@ -27,11 +27,26 @@ struct Fault {
   std::string_view help;
 };
 
-Fault FaultOf(const simdjson::simdjson_error& error) {
+// Whether a value of `line` is a bare NaN or Infinity, as Python writes them by default.
+bool HasNonFinite(std::string_view line) {
+  bool in_string = false;
+  for (size_t at = 0; at < line.size(); at += line[at] == '\\' ? 2 : 1) {
+    in_string ^= line[at] == '"';
+    const std::string_view rest = line.substr(at);
+    if (!in_string && (rest.starts_with("NaN") || rest.starts_with("Infinity"))) return true;
+  }
+  return false;
+}
+
+Fault FaultOf(const simdjson::simdjson_error& error, std::string_view line) {
   if (error.error() == simdjson::UTF8_ERROR)
     return {"the line is not UTF-8", "give its encoding with --encoding"};
   if (error.error() == simdjson::DEPTH_ERROR)
     return {"a value is nested too deeply", "set such rows aside with --rejects FILE"};
+  if (line.starts_with('{') && HasNonFinite(line)) {
+    return {"the line has a NaN or an Infinity, which JSON does not allow",
+            "write it as null or in quotes, or set such lines aside with --rejects FILE"};
+  }
   return {
       "the line is not one JSON object",
       "put each object on a line of its own, as jq -c '.[]' does for an array; or set such lines aside with "
@@ -113,7 +128,7 @@ class ObjectParser {
     if (!line_.AtEnd()) throw simdjson::simdjson_error(simdjson::TRAILING_CONTENT);
     return std::nullopt;
   } catch (const simdjson::simdjson_error& error) {
-    return FaultOf(error);
+    return FaultOf(error, line);
   }
 
   std::optional<Fault> ReadValue(json::value value, const Field& column, Arena& arena, Value& result) {

@@ -27,11 +27,26 @@ struct Fault {
   std::string_view help;
 };
 
-Fault FaultOf(const simdjson::simdjson_error& error) {
+// Whether a value of `line` is a bare NaN or Infinity, as Python writes them by default.
+bool HasNonFinite(std::string_view line) {
+  bool in_string = false;
+  for (size_t at = 0; at < line.size(); at += line[at] == '\\' ? 2 : 1) {
+    in_string ^= line[at] == '"';
+    const std::string_view rest = line.substr(at);
+    if (!in_string && (rest.starts_with("NaN") || rest.starts_with("Infinity"))) return true;
+  }
+  return false;
+}
+
+Fault FaultOf(const simdjson::simdjson_error& error, std::string_view line) {
   if (error.error() == simdjson::UTF8_ERROR)
     return {"the line is not UTF-8", "give its encoding with --encoding"};
   if (error.error() == simdjson::DEPTH_ERROR)
     return {"a value is nested too deeply", "set such rows aside with --rejects FILE"};
+  if (line.starts_with('{') && HasNonFinite(line)) {
+    return {"the line has a NaN or an Infinity, which JSON does not allow",
+            "write it as null or in quotes, or set such lines aside with --rejects FILE"};
+  }
   return {
       "the line is not one JSON object",
       "put each object on a line of its own, as jq -c '.[]' does for an array; or set such lines aside with "
@@ -51,6 +66,7 @@ class ObjectParser {
   }
 
   void operator()(std::span<const Value> lines, RowCollector& rows) {
+    marks_ = rows.wants_json_marks();
     for (const Value line : lines) {
       if (ReadByLayout(line.bytes(), rows.arena())) {
         rows.AddRow(laid_out_);
@@ -112,7 +128,7 @@ class ObjectParser {
     if (!line_.AtEnd()) throw simdjson::simdjson_error(simdjson::TRAILING_CONTENT);
     return std::nullopt;
   } catch (const simdjson::simdjson_error& error) {
-    return FaultOf(error);
+    return FaultOf(error, line);
   }
 
   std::optional<Fault> ReadValue(json::value value, const Field& column, Arena& arena, Value& result) {
@@ -132,6 +148,9 @@ class ObjectParser {
     if (column.type != Type::kBytes)
       return ParseDeclared(column.type, text, is_string ? spelling_ : number_spelling_, arena, result);
     result = Value::BytesOrNull(text);
+    if (!marks_) return nullptr;
+    if (is_string && text.empty()) result = Value::EmptyJsonString();
+    if (!is_string && !text.empty()) result = Value::BareJson(text);
     return nullptr;
   }
 
@@ -147,6 +166,7 @@ class ObjectParser {
 
   // The point of a bare number is a decimal point, whatever the user's strings have.
   Spelling number_spelling_;
+  bool marks_ = false;
   JsonLine line_;
   JsonLayout layout_;
   std::vector<size_t> layout_columns_;  // It is short if a key of the layout is no column.
@@ -272,9 +292,10 @@ std::unique_ptr<FormatReader> OpenJsonLines(ReadRequest request) {
   if (const std::optional<Schema>& columns = request.options.pig_columns)
     return OpenLines(request, {*columns, JsonLoaderParser(*columns, request.zone)});
   const Schema schema = ColumnsOf(request);
-  return OpenLines(
-      request,
-      {.schema = schema, .parse = ObjectParser(schema, request.options.spelling), .passes_through = true});
+  return OpenLines(request, {.schema = schema,
+                             .parse = ObjectParser(schema, request.options.spelling),
+                             .passes_through = true,
+                             .gives_json_marks = true});
 }
 
 }  // namespace tenon

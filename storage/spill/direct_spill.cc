@@ -19,6 +19,11 @@ constexpr uint64_t kFirstTrialBytes = 8 * kMiB;
 // This is a GB a second. Local NVMe disks pass; SATA, spinning disks and most network volumes do not.
 constexpr std::chrono::nanoseconds kMostTimePerByte{1};
 
+// The page cache takes about a nanosecond for every three bytes. Patience that is not used does not pile up
+// beyond what one burst needs, such as a sort's held runs.
+constexpr size_t kCachedBytesPerNanosecond = 3;
+constexpr std::chrono::nanoseconds kMostPatience = std::chrono::milliseconds(30);
+
 // A writer fills one segment while the disk has three more of them.
 size_t SegmentBytes(size_t memory_bytes, size_t writers) {
   constexpr size_t kSegmentsPerWriter = 4;
@@ -33,7 +38,8 @@ DirectDisk::DirectDisk(std::string folder, size_t memory_bytes, size_t writers, 
       memory_bytes_(memory_bytes),
       segment_bytes_(SegmentBytes(memory_bytes, writers)),
       skip_trial_(skip_trial),
-      next_trial_bytes_(skip_trial ? 0 : kFirstTrialBytes) {}
+      next_trial_bytes_(skip_trial ? 0 : kFirstTrialBytes),
+      patience_(kMostPatience) {}
 
 bool DirectDisk::InUse(uint64_t spilled_bytes) {
   if (in_use_ || spilled_bytes < next_trial_bytes_) return in_use_;
@@ -110,7 +116,11 @@ void DirectDisk::Close(File file, uint64_t bytes) noexcept {
 
 DirectDisk::Segment* DirectDisk::Take() {
   const std::lock_guard lock(mutex_);
-  if (free_.empty() && !sent_.empty() && queue_->HasEnded(*sent_.front())) RetireOldest();
+  if (free_.empty() && !sent_.empty() && (patience_.count() > 0 || queue_->HasEnded(*sent_.front()))) {
+    const auto start = std::chrono::steady_clock::now();
+    RetireOldest();
+    patience_ -= std::chrono::steady_clock::now() - start;
+  }
   if (free_.empty()) return nullptr;
   Segment* const segment = free_.back();
   free_.pop_back();
@@ -128,6 +138,8 @@ void DirectDisk::Send(Segment& segment, const File& file, uint64_t offset) {
   queue_->Start({&segment, 1});
   const std::lock_guard lock(mutex_);
   sent_.push_back(&segment);
+  const std::chrono::nanoseconds saved(segment.memory.size() / kCachedBytesPerNanosecond);
+  patience_ = std::min(patience_ + saved, kMostPatience);
 }
 
 void DirectDisk::AwaitSent() {

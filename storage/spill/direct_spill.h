@@ -7,9 +7,10 @@
 // disk takes the bytes from the worker's own memory, and needs no processor for it. So blocks are gathered
 // in a few segments, which go to the disk while the next are filled.
 //
-// No writer waits for the disk. A block that finds every segment under way is turned down, and goes to the
-// page cache. A disk that fails a short trial of its speed gets no block at all, since reading back from it
-// would cost more than the copies.
+// Writers wait for the disk only as long as the page cache would have taken for the bytes sent so far. After
+// that, a block that finds every segment under way is turned down, and goes to the page cache. A disk that
+// fails a short trial of its speed gets no block at all, since reading back from it would cost more than the
+// copies.
 
 #include <atomic>
 #include <memory>
@@ -18,6 +19,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include <chrono>
 
 #include "storage/data/buffer.h"
 #include "storage/io/disk_queue.h"
@@ -71,6 +73,7 @@ class DirectDisk {
   std::vector<Segment> segments_;
   std::vector<Segment*> free_;
   std::vector<Segment*> sent_;  // oldest first
+  std::chrono::nanoseconds patience_;  // how long writers may still wait
   int failure_ = 0;
 };
 

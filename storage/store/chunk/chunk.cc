@@ -164,7 +164,7 @@ class ChunkEncoder::ColumnEncoder {
       AppendIntegers(raw_,
                      Gather(cells, all_present, numbers_, [](Value cell) { return cell.offset_seconds(); }));
     }
-    return {Deflate(raw_, zstd_rest), raw_.size(), room};
+    return {Deflate(raw_, cells.size(), zstd_rest), raw_.size(), room};
   }
 
  private:
@@ -198,9 +198,9 @@ class ChunkEncoder::ColumnEncoder {
     return {storage.data(), to};
   }
 
-  // Decompressing has its price on every read, so it has to save an eighth. Where it does not, as with most
-  // packed integers, the column's next few chunks are not tried.
-  std::string_view Deflate(std::string_view raw, uint8_t& rest) {
+  // Decompressing has its price on every read, so it has to save an eighth, and either a byte for each row or
+  // a half. Where it does not, as with most packed integers, the column's next few chunks are not tried.
+  std::string_view Deflate(std::string_view raw, size_t rows, uint8_t& rest) {
     constexpr uint8_t kRestChunks = 7;
     if (raw.size() < kLeastCompressedBytes) return raw;
     if (rest > 0) {
@@ -211,7 +211,7 @@ class ChunkEncoder::ColumnEncoder {
     char* const to = deflated_.Ensure(bound);
     const size_t size = ZSTD_compressCCtx(zstd_.get(), to, bound, raw.data(), raw.size(), kZstdLevel);
     if (ZSTD_isError(size) != 0) throw Error("cannot compress a column: {}", ZSTD_getErrorName(size));
-    if (size <= raw.size() - raw.size() / 8) return {to, size};
+    if (size + std::clamp(rows, raw.size() / 8, raw.size() / 2) <= raw.size()) return {to, size};
     rest = kRestChunks;
     return raw;
   }

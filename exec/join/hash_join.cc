@@ -284,7 +284,7 @@ class HashJoin::Run {
     recalled_bytes_ += rows.table_bytes();
     memory_->reserved.Resize(memory_->reserved.bytes() + rows.table_bytes());
     LoadedTable& loaded = memory_->recalled.emplace_back(busiest.partition, LoadedTable()).second;
-    loaded.Load(rows.Blocks(), kSeed);
+    loaded.Load(rows.Blocks(), kSeed, /*room_bytes=*/RecallBytes() / 16);
     table_of_[busiest.partition].store(&loaded.table(), std::memory_order_release);
   }
 

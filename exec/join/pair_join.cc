@@ -28,7 +28,7 @@ SpillReader ReaderOf(std::span<const SpilledBlock> blocks, Buffer& room, size_t 
 std::vector<size_t> ShrinkingMorsels(size_t count, size_t most, size_t workers) {
   std::vector<size_t> starts = {0};
   while (starts.back() < count)
-    starts.push_back(starts.back() + std::clamp<size_t>((count - starts.back()) / (4 * workers), 1, most));
+    starts.push_back(starts.back() + std::clamp<size_t>((count - starts.back()) / (2 * workers), 1, most));
   return starts;
 }
 
@@ -50,10 +50,9 @@ std::string CommonKey(const SpilledRows& rows) {
 
 }  // namespace
 
-void LoadedTable::Load(std::span<const SpilledBlock> blocks, uint64_t seed) {
-  constexpr size_t kRoomBytes = SpillReader::RoomFor(256 * kKiB);
+void LoadedTable::Load(std::span<const SpilledBlock> blocks, uint64_t seed, size_t room_bytes) {
   Buffer room;
-  SpillReader reader = ReaderOf(blocks, room, kRoomBytes);
+  SpillReader reader = ReaderOf(blocks, room, room_bytes);
   Load(blocks, seed, reader);
 }
 
@@ -193,7 +192,7 @@ Demand PairJoin::JoinByTablefuls(const Pair& pair, size_t held, ProbePass first_
       bytes += rest[count].ref.bytes + HashTable::AmpleBytes(rest[count].rows);
       if (count > 0 && pair.one_key && bytes > table_bytes) break;
     }
-    loaded.Load(rest.first(count), seed);
+    loaded.Load(rest.first(count), seed, RoomBytes() * context_.executor().workers());
     rest = rest.subspan(count);
     const ProbePass pass =
         first_time || first_pass != ProbePass::kSettling ? first_pass : ProbePass::kPairsOnly;

@@ -21,8 +21,9 @@ namespace tenon {
 // Spilled records, read back and indexed.
 class LoadedTable {
  public:
-  // Replaces what it held, in the same memory if that is enough.
-  void Load(std::span<const SpilledBlock> blocks, uint64_t seed);
+  // Replaces what it held, in the same memory if that is enough. Meanwhile it may take `room_bytes` to fetch
+  // ahead.
+  void Load(std::span<const SpilledBlock> blocks, uint64_t seed, size_t room_bytes);
 
   // The same, where `blocks` are the next that `reader` gives.
   void Load(std::span<const SpilledBlock> blocks, uint64_t seed, SpillReader& reader);

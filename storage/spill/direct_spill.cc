@@ -19,9 +19,7 @@ constexpr uint64_t kFirstTrialBytes = 8 * kMiB;
 // This is a GB a second. Local NVMe disks pass; SATA, spinning disks and most network volumes do not.
 constexpr std::chrono::nanoseconds kMostTimePerByte{1};
 
-// The page cache takes about a nanosecond for every three bytes. Patience that is not used does not pile up
-// beyond what one burst needs, such as a sort's held runs.
-constexpr size_t kCachedBytesPerNanosecond = 3;
+// Patience that is not used piles up only as far as one burst needs, such as that of a sort's held runs.
 constexpr std::chrono::nanoseconds kMostPatience = std::chrono::milliseconds(30);
 
 // A writer fills one segment while the disk has three more of them.
@@ -37,6 +35,7 @@ DirectDisk::DirectDisk(std::string folder, size_t memory_bytes, size_t writers, 
     : folder_(std::move(folder)),
       memory_bytes_(memory_bytes),
       segment_bytes_(SegmentBytes(memory_bytes, writers)),
+      writers_(writers),
       skip_trial_(skip_trial),
       next_trial_bytes_(skip_trial ? 0 : kFirstTrialBytes),
       patience_(kMostPatience) {}
@@ -79,6 +78,11 @@ bool DirectDisk::PassesTrial() {
   return works && (skip_trial_ || took < 2 * memory_bytes_ * kMostTimePerByte);
 }
 
+void DirectDisk::NoteCachedWrite(size_t bytes, std::chrono::nanoseconds time) {
+  cached_bytes_ += bytes;
+  cached_nanoseconds_ += static_cast<uint64_t>(time.count());
+}
+
 bool DirectDisk::PrepareFor(const File& file) {
   if (!MakeDirect(file)) return false;
   if (!queue_) queue_ = DiskQueue::Open();
@@ -119,7 +123,7 @@ DirectDisk::Segment* DirectDisk::Take() {
   if (free_.empty() && !sent_.empty() && (patience_.count() > 0 || queue_->HasEnded(*sent_.front()))) {
     const auto start = std::chrono::steady_clock::now();
     RetireOldest();
-    patience_ -= std::chrono::steady_clock::now() - start;
+    patience_ -= (std::chrono::steady_clock::now() - start) * writers_;  // The lock holds the others up too.
   }
   if (free_.empty()) return nullptr;
   Segment* const segment = free_.back();
@@ -138,7 +142,7 @@ void DirectDisk::Send(Segment& segment, const File& file, uint64_t offset) {
   queue_->Start({&segment, 1});
   const std::lock_guard lock(mutex_);
   sent_.push_back(&segment);
-  const std::chrono::nanoseconds saved(segment.memory.size() / kCachedBytesPerNanosecond);
+  const std::chrono::nanoseconds saved(segment.memory.size() * cached_nanoseconds_ / cached_bytes_);
   patience_ = std::min(patience_ + saved, kMostPatience);
 }
 

@@ -7,19 +7,19 @@
 // disk takes the bytes from the worker's own memory, and needs no processor for it. So blocks are gathered
 // in a few segments, which go to the disk while the next are filled.
 //
-// Writers wait for the disk only as long as the page cache would have taken for the bytes sent so far. After
-// that, a block that finds every segment under way is turned down, and goes to the page cache. A disk that
-// fails a short trial of its speed gets no block at all, since reading back from it would cost more than the
-// copies.
+// Writers wait for the disk only as long as the page cache, at its measured speed, would have taken for the
+// bytes sent so far. After that, a block that finds every segment under way is turned down, and goes to the
+// page cache. A disk that fails a short trial of its speed gets no block at all, since reading back from it
+// would cost more than the copies.
 
 #include <atomic>
+#include <chrono>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
-#include <chrono>
 
 #include "storage/data/buffer.h"
 #include "storage/io/disk_queue.h"
@@ -37,6 +37,9 @@ class DirectDisk {
   // Whether the disk takes blocks, in a job that has spilled so much. A job that spills little never tries
   // it, and one that spills much tries it again each time that its spill has doubled.
   bool InUse(uint64_t spilled_bytes);
+
+  // Says that the page cache has taken `time` for a write of `bytes`.
+  void NoteCachedWrite(size_t bytes, std::chrono::nanoseconds time);
 
   // An empty file for direct transfers, if the system gives one. It must come back to Close, with its size.
   std::optional<File> Open();
@@ -62,9 +65,12 @@ class DirectDisk {
   std::string folder_;
   size_t memory_bytes_;
   size_t segment_bytes_;
+  size_t writers_;
   bool skip_trial_;
   std::atomic<bool> in_use_ = false;
   std::atomic<uint64_t> next_trial_bytes_;
+  std::atomic<uint64_t> cached_bytes_ = 1;
+  std::atomic<uint64_t> cached_nanoseconds_ = 0;
 
   std::mutex mutex_;
   size_t open_files_ = 0;
@@ -72,8 +78,8 @@ class DirectDisk {
   Buffer memory_;
   std::vector<Segment> segments_;
   std::vector<Segment*> free_;
-  std::vector<Segment*> sent_;  // oldest first
-  std::chrono::nanoseconds patience_;  // how long writers may still wait
+  std::vector<Segment*> sent_;         // oldest first
+  std::chrono::nanoseconds patience_;  // how long the writers together may still wait
   int failure_ = 0;
 };
 

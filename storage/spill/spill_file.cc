@@ -156,6 +156,7 @@ BlockRef SpillFile::AppendCached(std::string_view block) {
   const auto start = std::chrono::steady_clock::now();
   OpenedFor(ref.offset + stored.size()).WriteAt(ref.offset, stored, padding);
   const std::chrono::nanoseconds took = std::chrono::steady_clock::now() - start;
+  area_.direct_disk_->NoteCachedWrite(stored.size(), took);
   area_.NoteWrite(block.size(), stored.size(), static_cast<uint64_t>(took.count()));
   return ref;
 }

@@ -3,10 +3,10 @@
 // The second half of a hash join: the partitions that went to disk, each beside its partner from the other
 // side.
 //
-// Whichever side of a pair is smaller becomes the table, so a key that is huge on one side costs no memory. A
-// usual pair is one worker's morsel. A large one gets all of the memory and all of the workers. One that is
-// too large even so is partitioned again under another seed, with its commonest key set apart, so that each
-// round makes progress. A key that is too large on both sides is joined a tableful at a time.
+// Whichever side of a pair is smaller becomes the table, so a key that is huge on one side costs no memory.
+// One worker joins a usual pair. A large one gets all of the memory and all of the workers. One that is too
+// large even so is partitioned again under another seed, with its commonest key set apart, so that each round
+// makes progress. A key that is too large on both sides is joined a tableful at a time.
 
 #include <array>
 #include <span>

@@ -56,8 +56,9 @@ std::vector<SpilledBlock> SpilledRows::Blocks() const {
 }
 
 BlockPool::BlockPool(MemoryBudget& budget, size_t block_bytes, std::vector<Buffer> spare)
-    : block_bytes_(block_bytes),
-      slab_bytes_(std::max(SlabBytes(budget.limit_bytes()), block_bytes)),
+    : budget_bytes_(budget.limit_bytes()),
+      block_bytes_(block_bytes),
+      slab_bytes_(std::max(SlabBytes(budget_bytes_), block_bytes)),
       memory_(budget),
       spare_(std::move(spare)) {}
 
@@ -91,7 +92,7 @@ Partitions::Partitions(Context& context, BlockPool& pool, size_t count, size_t h
       still_held_(hold_bytes == 0 ? 0 : count) {
   for (size_t i = 0; i < writers_.size(); ++i) {
     writers_[i].open.resize(count);
-    files_.push_back(context.spill().NewStreamedFile());
+    files_.push_back(context.spill().NewStreamedFile(pool.budget_bytes() / writers_.size()));
   }
 }
 

@@ -53,6 +53,7 @@ class BlockPool {
   // It uses the `spare` slabs, which an earlier pool of the same sizes has left, before it makes any.
   BlockPool(MemoryBudget& budget, size_t block_bytes, std::vector<Buffer> spare = {});
 
+  size_t budget_bytes() const { return budget_bytes_; }
   size_t block_bytes() const { return block_bytes_; }
   size_t slab_bytes() const { return slab_bytes_; }
   char* Take();
@@ -62,6 +63,7 @@ class BlockPool {
   std::vector<Buffer> TakeSlabs() && { return std::move(slabs_); }
 
  private:
+  size_t budget_bytes_;
   size_t block_bytes_;
   size_t slab_bytes_;
   std::mutex mutex_;

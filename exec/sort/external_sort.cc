@@ -1,10 +1,11 @@
 // Each worker sorts a buffer of its rows at a time into a run (run_builder.h). Once all rows are in, merge
-// passes leave few enough runs that every worker can hold a block of each (merge_pass.h). Reading merges
+// passes leave few enough runs that every worker can hold some blocks of each (merge_pass.h). Reading merges
 // those runs, one range of keys to a cursor, so the last pass is parallel and is never written.
 
 #include "exec/sort/external_sort.h"
 
 #include <algorithm>
+#include <atomic>
 #include <deque>
 #include <map>
 #include <mutex>
@@ -22,22 +23,27 @@ namespace {
 // milliseconds, and new pages would cost as much. Thread-safe.
 class RoomPool {
  public:
-  std::shared_ptr<Buffer> Take(size_t bytes) {
-    const std::lock_guard lock(mutex_);
-    auto free = std::ranges::find(rooms_, false, &Room::taken);
-    Room& room = free != rooms_.end() ? *free : rooms_.emplace_back(Room{Buffer(bytes)});
-    room.taken = true;
-    return {&room.buffer, [this, &room](Buffer* /*buffer*/) {
-              const std::lock_guard giving(mutex_);
-              room.taken = false;
-            }};
+  std::shared_ptr<Buffer> Take(MemoryBudget& budget, size_t bytes) {
+    Room& room = TakeFree(budget, bytes);
+    return {&room.buffer, [&room](Buffer* /*buffer*/) { room.taken = false; }};
   }
 
  private:
   struct Room {
+    Room(MemoryBudget& budget, size_t bytes) : memory(budget), buffer(bytes) { memory.Resize(bytes); }
+
+    Reservation memory;
     Buffer buffer;
-    bool taken = false;
+    std::atomic<bool> taken = true;
   };
+
+  Room& TakeFree(MemoryBudget& budget, size_t bytes) {
+    const std::lock_guard lock(mutex_);
+    for (Room& room : rooms_) {
+      if (!room.taken.exchange(true)) return room;
+    }
+    return rooms_.emplace_back(budget, bytes);
+  }
 
   std::mutex mutex_;
   std::deque<Room> rooms_;
@@ -149,9 +155,9 @@ class Sorter final : public ExternalSorter {
     const size_t blocks_at_once =
         std::clamp<size_t>(memory_.worker_bytes() / 2 / (least_bytes + 1), 1, kMostBlocksAtOnce);
     Reservation memory(memory_.budget());
-    memory.Resize(least_bytes + (blocks_at_once - 1) * least_room);
+    memory.Resize(least_bytes - least_room);
     return std::make_unique<RunCursor>(runs_, range, columns_.size(), CursorRows(), std::move(memory),
-                                       rooms_.Take(blocks_at_once * least_room));
+                                       rooms_.Take(memory_.budget(), blocks_at_once * least_room));
   }
 
  private:
@@ -174,7 +180,7 @@ class Sorter final : public ExternalSorter {
     context_.executor().ForEach(
         groups.size(),
         [&](Worker& worker, size_t i) {
-          if (!files[worker]) files[worker] = context_.spill().NewStreamedFile();
+          if (!files[worker]) files[worker] = context_.spill().NewStreamedFile(memory_.worker_bytes());
           Reservation memory(memory_.budget());
           memory.Resize(RunMerger::ReadingBytes(groups[i]));
           MergeGroup(groups[i], memory_.NewWriter(files[worker], 0));

@@ -10,7 +10,8 @@
 namespace tenon {
 namespace {
 
-// A cursor holds a block of each run. A sort that is one of very many has a small share, and so small blocks.
+// A cursor holds a block or two of each run. A sort that is one of very many has a small share, and so small
+// blocks.
 size_t BlockBytes(const Settings& settings, size_t worker_bytes) {
   constexpr size_t kLeastRunsPerMerge = 6;
   constexpr size_t kLeastBytes = 4 * kKiB;
@@ -108,7 +109,7 @@ void RunBuilder::WriteRun() {
 }
 
 void RunBuilder::SpillHeldRuns() {
-  file_ = spill_.NewStreamedFile();
+  file_ = spill_.NewStreamedFile(memory_.worker_bytes());
   for (Run& run : runs_) run.Spill(file_);
   held_memory_.Resize(0);
 }

@@ -37,8 +37,9 @@ class RunMerger {
     KeyWindow window;
     std::string_view key;
     uint64_t rank;
-    size_t
-        reader;  // Readers count from 1, so that the range's end, with 0, precedes every record of its key.
+
+    // Readers count from 1, so that the range's end, with 0, precedes every record of its key.
+    size_t reader;
   };
 
   struct Reader {

@@ -123,6 +123,10 @@ bool File::Preallocate(uint64_t offset, uint64_t bytes) const {
   return ::fallocate(descriptor_, 0, static_cast<off_t>(offset), static_cast<off_t>(bytes)) == 0;
 }
 
+void File::Truncate(uint64_t bytes) const {
+  if (TEMP_FAILURE_RETRY(::ftruncate(descriptor_, static_cast<off_t>(bytes))) != 0) FailWrite();
+}
+
 void File::Prefetch(uint64_t offset, uint64_t bytes) const {
   ::posix_fadvise(descriptor_, static_cast<off_t>(offset), static_cast<off_t>(bytes), POSIX_FADV_WILLNEED);
 }

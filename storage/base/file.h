@@ -53,6 +53,8 @@ class File {
   // Returns whether it has.
   bool Preallocate(uint64_t offset, uint64_t bytes) const;
 
+  void Truncate(uint64_t bytes) const;
+
   // Asks the kernel to start writing a range to the disk. Sync reports any failure.
   void StartWriteback(uint64_t offset, uint64_t bytes) const;
 

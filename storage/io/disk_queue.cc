@@ -9,10 +9,10 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <bit>
 #include <cerrno>
 #include <ctime>
+#include <utility>
 
 namespace tenon {
 namespace {
@@ -20,8 +20,6 @@ namespace {
 constexpr int kUnderWay = -1;
 constexpr size_t kMostUnderWay = 512;
 constexpr size_t kMostInOneCall = 32;
-
-std::atomic_ref<int> StatusOf(DiskTransfer& transfer) { return std::atomic_ref(transfer.status); }
 
 iocb ControlBlockOf(DiskTransfer& transfer) {
   iocb block{};
@@ -42,7 +40,7 @@ std::span<char> AlignForDirect(std::span<char> room) {
   return room.first(room.size() - room.size() % kDirectAlignment);
 }
 
-// Others, such as tmpfs and ZFS, accept the flag and then copy the bytes while the caller waits. A
+// Some file systems, such as tmpfs and ZFS, accept the flag and then copy the bytes while the caller waits. A
 // container's overlay hands the transfer to the file system beneath it.
 bool MakeDirect(const File& file) {
   struct statfs system{};
@@ -74,49 +72,60 @@ void DiskQueue::Start(std::span<DiskTransfer> transfers) noexcept {
   std::array<iocb*, kMostInOneCall> list;
   while (!transfers.empty()) {
     const size_t count = std::min(transfers.size(), kMostInOneCall);
+    std::unique_lock lock(mutex_);
     for (size_t i = 0; i < count; ++i) {
       list[i] = &(blocks[i] = ControlBlockOf(transfers[i]));
-      StatusOf(transfers[i]) = kUnderWay;
+      transfers[i].status = kUnderWay;
     }
-    if (const long started = ::syscall(SYS_io_submit, context_, count, list.data()); started > 0) {
+    lock.unlock();
+    const long started = ::syscall(SYS_io_submit, context_, count, list.data());
+    if (started > 0) {
       transfers = transfers.subspan(static_cast<size_t>(started));
-    } else if (errno == EAGAIN) {
-      const std::lock_guard lock(collecting_);
-      Collect(/*wait=*/true);
+      continue;
+    }
+    const int failure = errno;
+    lock.lock();
+    if (failure == EAGAIN) {
+      Collect(lock, /*wait=*/true);
     } else {
-      StatusOf(transfers.front()) = errno;
+      transfers.front().status = failure;
       transfers = transfers.subspan(1);
     }
   }
 }
 
-bool DiskQueue::HasEnded(DiskTransfer& transfer) noexcept {
-  if (StatusOf(transfer) != kUnderWay) return true;
-  if (const std::unique_lock lock(collecting_, std::try_to_lock); lock) Collect(/*wait=*/false);
-  return StatusOf(transfer) != kUnderWay;
+bool DiskQueue::HasEnded(const DiskTransfer& transfer) noexcept {
+  std::unique_lock lock(mutex_);
+  if (transfer.status == kUnderWay) Collect(lock, /*wait=*/false);
+  return transfer.status != kUnderWay;
 }
 
-int DiskQueue::Await(DiskTransfer& transfer) noexcept {
-  while (StatusOf(transfer) == kUnderWay) {
-    const std::lock_guard lock(collecting_);
-    if (StatusOf(transfer) == kUnderWay) Collect(/*wait=*/true);
-  }
-  return StatusOf(transfer);
+int DiskQueue::Await(const DiskTransfer& transfer) noexcept {
+  std::unique_lock lock(mutex_);
+  while (transfer.status == kUnderWay) Collect(lock, /*wait=*/true);
+  return transfer.status;
 }
 
 // One thread at a time collects the results of all. Its wait has a bound, because a queue that was full when
 // Start looked may be empty by now.
-void DiskQueue::Collect(bool wait) noexcept {
+void DiskQueue::Collect(std::unique_lock<std::mutex>& lock, bool wait) noexcept {
   constexpr long kMostWaitNanoseconds = 10'000'000;
+  if (std::exchange(collecting_, true)) {
+    if (wait) collected_.wait(lock);  // NOLINT(bugprone-spuriously-wake-up-functions): every caller loops
+    return;
+  }
+  lock.unlock();
   std::array<io_event, kMostInOneCall> events;
   timespec timeout{.tv_sec = 0, .tv_nsec = wait ? kMostWaitNanoseconds : 0};
   const long count = ::syscall(SYS_io_getevents, context_, 1, events.size(), events.data(), &timeout);
+  lock.lock();
   for (const io_event& event : std::span(events).first(static_cast<size_t>(std::max(count, 0L)))) {
     DiskTransfer& transfer = *std::bit_cast<DiskTransfer*>(static_cast<uintptr_t>(event.data));
-    if (StatusOf(transfer) != kUnderWay) continue;  // The load orders what follows after Start.
     const bool whole = event.res == std::ssize(transfer.memory);
-    StatusOf(transfer) = whole ? 0 : event.res < 0 ? static_cast<int>(-event.res) : EIO;
+    transfer.status = whole ? 0 : event.res < 0 ? static_cast<int>(-event.res) : EIO;
   }
+  collecting_ = false;
+  collected_.notify_all();
 }
 
 }  // namespace tenon

@@ -4,6 +4,7 @@
 // works on. They go through Linux's own asynchronous calls, which need no thread to wait for them, and which
 // containers allow where they forbid io_uring.
 
+#include <condition_variable>
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -52,16 +53,18 @@ class DiskQueue {
   // A transfer that cannot start ends at once, with its error.
   void Start(std::span<DiskTransfer> transfers) noexcept;
 
-  bool HasEnded(DiskTransfer& transfer) noexcept;
+  bool HasEnded(const DiskTransfer& transfer) noexcept;
 
   // Returns errno, or 0 if all the bytes were moved.
-  int Await(DiskTransfer& transfer) noexcept;
+  int Await(const DiskTransfer& transfer) noexcept;
 
  private:
-  void Collect(bool wait) noexcept;
+  void Collect(std::unique_lock<std::mutex>& lock, bool wait) noexcept;
 
   uint64_t context_;
-  std::mutex collecting_;
+  std::mutex mutex_;  // It guards the status of every transfer.
+  bool collecting_ = false;
+  std::condition_variable collected_;
 };
 
 }  // namespace tenon

@@ -1,5 +1,7 @@
 #include "storage/spill/direct_spill.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cerrno>
 #include <chrono>
@@ -14,7 +16,7 @@ namespace {
 
 using Direction = DiskTransfer::Direction;
 
-constexpr uint64_t kFirstTrialBytes = 8 * kMiB;
+constexpr uint64_t kFirstTrialBytes = 16 * kMiB;
 
 // This is a GB a second. Local NVMe disks pass; SATA, spinning disks and most network volumes do not.
 constexpr std::chrono::nanoseconds kMostTimePerByte{1};
@@ -55,6 +57,10 @@ bool DirectDisk::PassesTrial() {
   const File file = File::Anonymous(folder_);
   if (!PrepareFor(file) || !file.Preallocate(0, memory_bytes_)) return false;
   if (segments_.empty()) {
+    // No later allocation can then fail, and lose a segment that is under way.
+    segments_.reserve(memory_bytes_ / segment_bytes_);
+    free_.reserve(segments_.capacity());
+    sent_.reserve(segments_.capacity());
     memory_ = Buffer(memory_bytes_);
     std::ranges::fill(memory_.span(), '?');  // Some disks write zeros without moving them.
     std::span<char> rest = AlignForDirect(memory_.span());
@@ -62,7 +68,6 @@ bool DirectDisk::PassesTrial() {
       segments_.push_back(
           {.offset = segments_.size() * segment_bytes_, .memory = rest.first(segment_bytes_)});
     for (Segment& segment : segments_) free_.push_back(&segment);
-    sent_.reserve(segments_.size());  // No allocation can then lose a segment that is under way.
   }
   bool works = true;
   const auto start = std::chrono::steady_clock::now();
@@ -89,18 +94,22 @@ bool DirectDisk::PrepareFor(const File& file) {
   return queue_ != nullptr;
 }
 
+// A spill file may need a descriptor for the page cache too, so direct files take only a few of those
+// allowed.
 std::optional<File> DirectDisk::Open() {
-  File file = File::Anonymous(folder_);
+  constexpr long kDescriptorsPerFile = 16;
   const std::lock_guard lock(mutex_);
+  if (open_files_ >= ::sysconf(_SC_OPEN_MAX) / kDescriptorsPerFile) return std::nullopt;
+  File file = File::Anonymous(folder_);
   if (!PrepareFor(file)) return std::nullopt;
   ++open_files_;
   return file;
 }
 
 // Two slow steps are left to other threads. Freeing a file takes a tenth of a second for each GiB where the
-// disk must be told of it, and falls to whoever drops the last reference. A read that is under way holds one,
-// so the kernel does that work once the read has ended. And giving a queue back takes some tens of
-// milliseconds, which the end of the process would wait for.
+// disk must be told of it, and falls to whoever drops the last reference. So a read is started whose only
+// purpose is to hold that reference, which a thread of the kernel's then drops. And giving a queue back takes
+// some tens of milliseconds, which the end of the process would wait for.
 void DirectDisk::Close(File file, uint64_t bytes) noexcept {
   constexpr uint64_t kLargeBytes = 32 * kMiB;
   const std::lock_guard lock(mutex_);
@@ -156,7 +165,8 @@ void DirectDisk::RetireOldest() {
   if (failure_ == 0) failure_ = queue_->Await(*sent_.front());
   if (failure_ != 0) {
     errno = failure_;
-    throw SystemError("write to", folder_);
+    throw SystemError("write to", folder_)
+        .Help("that disk may be full or failing: choose another with --temp-dir");
   }
   free_.push_back(sent_.front());
   sent_.erase(sent_.begin());
@@ -183,15 +193,20 @@ std::optional<uint64_t> DirectFile::Append(std::string_view block) {
 }
 
 // A direct write is asynchronous only into room that the file already has. Claiming it waits for the writes
-// that are under way, so the steps are few. Where the disk has no room, the page cache's write reports that.
+// that are under way, so the steps are few. A claim that fails may have taken part of the room.
 bool DirectFile::ClaimSegment() {
   constexpr uint64_t kLeastStepSegments = 32;
   constexpr uint64_t kMostStepBytes = 256 * kMiB;
   if (sent_bytes_ + disk_.segment_bytes() <= claimed_bytes_) return true;
   const uint64_t step =
       std::clamp(claimed_bytes_ / 2, kLeastStepSegments * disk_.segment_bytes(), kMostStepBytes);
-  refused_ = refused_ || !file_->Preallocate(claimed_bytes_, step);
-  if (!refused_) claimed_bytes_ += step;
+  if (refused_) return false;
+  if (file_->Preallocate(claimed_bytes_, step)) {
+    claimed_bytes_ += step;
+  } else {
+    refused_ = true;
+    file_->Truncate(claimed_bytes_);
+  }
   return !refused_;
 }
 
@@ -205,6 +220,7 @@ void DirectFile::Flush() {
   const std::lock_guard lock(mutex_);
   if (open_ != nullptr) SendOpen();
   disk_.AwaitSent();
+  file_->Truncate(claimed_bytes_ = sent_bytes_);
   flushed_ = true;
 }
 

@@ -9,8 +9,8 @@
 //
 // Writers wait for the disk only as long as the page cache, at its measured speed, would have taken for the
 // bytes sent so far. After that, a block that finds every segment under way is turned down, and goes to the
-// page cache. A disk that fails a short trial of its speed gets no block at all, since reading back from it
-// would cost more than the copies.
+// page cache. A disk that fails a short trial of its speed gets no block until it passes one, since reading
+// back from it would cost more than the copies.
 
 #include <atomic>
 #include <chrono>
@@ -49,7 +49,8 @@ class DirectDisk {
   size_t segment_bytes() const { return segment_bytes_; }
   DiskQueue& queue() { return *queue_; }
 
-  // An empty segment, or null if none is free. The taker must send it or give it back.
+  // An empty segment, or null if none is free after the wait that is allowed. The taker must send it or give
+  // it back.
   Segment* Take();
   void Give(Segment& segment);
   void Send(Segment& segment, const File& file, uint64_t offset);
@@ -73,7 +74,7 @@ class DirectDisk {
   std::atomic<uint64_t> cached_nanoseconds_ = 0;
 
   std::mutex mutex_;
-  size_t open_files_ = 0;
+  long open_files_ = 0;
   std::unique_ptr<DiskQueue> queue_;
   Buffer memory_;
   std::vector<Segment> segments_;
@@ -94,7 +95,7 @@ class DirectFile {
   // Returns the block's offset, or nothing if it is turned down.
   std::optional<uint64_t> Append(std::string_view block);
 
-  // Puts all blocks on the disk, and holds no segment afterwards.
+  // Puts all blocks on the disk, and holds no segment and no spare room afterwards.
   void Flush();
 
   // Flushes, and describes the read of a block into `to`, which is aligned and has room for it rounded up.

@@ -66,11 +66,6 @@ uint64_t FreeBytes(const std::string& folder) {
   return ::statvfs(folder.c_str(), &status) == 0 ? status.f_bavail * status.f_frsize : UINT64_MAX;
 }
 
-Error WithAdviceOnRoom(Error error) {
-  return std::move(error).Help(
-      "this job spills to that folder: make room there, choose another with --temp-dir, or raise --memory");
-}
-
 Error Damaged(std::string_view folder) {
   return Error("a spill file in '{}' did not read back as it was written", folder)
       .Help("that disk may be failing: choose another with --temp-dir");
@@ -93,8 +88,11 @@ std::shared_ptr<SpillFile> SpillArea::NewFile() {
   return std::make_shared<SpillFile>(*this, /*streamed=*/false);
 }
 
-std::shared_ptr<SpillFile> SpillArea::NewStreamedFile() {
-  return std::make_shared<SpillFile>(*this, /*streamed=*/options_.direct != Use::kNever);
+// With little memory to fetch ahead into, a worker would wait for the disk at every turn.
+std::shared_ptr<SpillFile> SpillArea::NewStreamedFile(size_t worker_bytes) {
+  constexpr size_t kLeastWorkerBytes = 16 * kMiB;
+  const bool may_pay = options_.direct == Use::kWhenItPays && worker_bytes >= kLeastWorkerBytes;
+  return std::make_shared<SpillFile>(*this, /*streamed=*/may_pay || options_.direct == Use::kAlways);
 }
 
 // A small block is not worth a read from the disk.
@@ -125,12 +123,8 @@ BlockRef SpillFile::Append(std::string_view block) {
   TENON_CHECK(!block.empty() && block.size() <= UINT32_MAX);
   if (area_.stop_.stop_requested()) throw Cancelled();
   PollMemory();
-  try {
-    const std::optional<BlockRef> direct = AppendDirect(block);
-    return direct ? *direct : AppendCached(block);
-  } catch (Error& error) {
-    throw WithAdviceOnRoom(std::move(error));
-  }
+  const std::optional<BlockRef> direct = AppendDirect(block);
+  return direct ? *direct : AppendCached(block);
 }
 
 std::optional<BlockRef> SpillFile::AppendDirect(std::string_view block) {
@@ -154,7 +148,12 @@ BlockRef SpillFile::AppendCached(std::string_view block) {
                      static_cast<uint32_t>(stored.size()), static_cast<uint32_t>(block.size()),
                      Checksum(stored)};
   const auto start = std::chrono::steady_clock::now();
-  OpenedFor(ref.offset + stored.size()).WriteAt(ref.offset, stored, padding);
+  try {
+    OpenedFor(ref.offset + stored.size()).WriteAt(ref.offset, stored, padding);
+  } catch (Error& error) {
+    throw std::move(error).Help(
+        "this job spills to that folder: make room there, choose another with --temp-dir, or raise --memory");
+  }
   const std::chrono::nanoseconds took = std::chrono::steady_clock::now() - start;
   area_.direct_disk_->NoteCachedWrite(stored.size(), took);
   area_.NoteWrite(block.size(), stored.size(), static_cast<uint64_t>(took.count()));
@@ -218,10 +217,6 @@ void SpillFile::Check(const BlockRef& block, std::string_view stored) const {
   PollMemory();
   if (Checksum(stored) != block.checksum) throw Damaged(area_.folder());
   area_.read_bytes_ += block.bytes;
-}
-
-void SpillFile::Prefetch(const BlockRef& block) const {
-  if (!block.direct) file_->Prefetch(block.offset, block.stored_bytes);
 }
 
 }  // namespace tenon

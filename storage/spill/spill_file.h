@@ -44,8 +44,8 @@ class SpillArea {
   // Costs nothing until it is first written.
   std::shared_ptr<SpillFile> NewFile();
 
-  // A file for much data, which will be read through a SpillReader.
-  std::shared_ptr<SpillFile> NewStreamedFile();
+  // A file for much data, which workers that have `worker_bytes` each will read through a SpillReader.
+  std::shared_ptr<SpillFile> NewStreamedFile(size_t worker_bytes);
 
   // One file that lasts as long as the area, for large bags: any value of the job may refer to one.
   SpillFile& lasting_file() { return *lasting_file_; }
@@ -105,9 +105,6 @@ class SpillFile {
 
   // The same, into room for `block.bytes`.
   void ReadInto(const BlockRef& block, char* into) const;
-
-  // Starts fetching a block from disk, if it has left the page cache.
-  void Prefetch(const BlockRef& block) const;
 
  private:
   friend class SpillReader;

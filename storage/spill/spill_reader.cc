@@ -36,7 +36,7 @@ void SpillReader::Fill(Half& half, size_t most_bytes) {
     char* const place = room <= half.room.size() ? half.room.data() + used : nullptr;
     used += room;
     if (!block.ref.direct) {
-      block.file->Prefetch(block.ref);
+      block.file->file_->Prefetch(block.ref.offset, block.ref.stored_bytes);
     } else if (place != nullptr) {
       queue_ = &block.file->area_.direct_disk_->queue();
       const DiskTransfer read = block.file->direct_->ReadOf(block.ref.offset, block.ref.bytes, place);

@@ -163,6 +163,17 @@ def test_a_spill_gives_every_row_or_says_that_its_folder_is_full(tenon, strategy
     assert "choose another with --temp-dir" in tenon(*join, status=2, preexec_fn=limit_files).err
 
 
+def test_direct_spills_leave_the_job_its_descriptors(tenon):
+    tenon.write("a.csv", "id,v\n" + "".join(f"{i},{i:0200}\n" for i in range(100_000)))
+
+    def limit_descriptors():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (36, 36))
+
+    sizes = ["--threads", 8, "--memory", "512M", "--tune", "operator_bytes=8000000,cache_bytes=1,direct_spill=always"]
+    result = tenon("join", "a.csv", "a.csv", "--on", "id", "--using", "hash", *sizes, preexec_fn=limit_descriptors)
+    assert len(result.lines) == 100_001
+
+
 @pytest.mark.parametrize("budget", [600_000, 1_200_000, 2_400_000, 4_800_000, 9_600_000])
 def test_explain_names_the_strategy_that_runs(tenon, budget):
     tenon.write("a.csv", "id,v\n" + "".join(f"{i:05},{i:030}\n" for i in range(20_000)))

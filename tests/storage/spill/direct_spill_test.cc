@@ -62,7 +62,7 @@ TEST_F(DirectSpill, GivesBackEveryBlockInAnyOrderAndRoom) {
   for (uint64_t seed = 0; seed < 30; ++seed) {
     std::mt19937_64 random(seed);
     SpillArea area(folder_.path(), kAlwaysDirect);
-    const std::array files = {area.NewStreamedFile(), area.NewStreamedFile()};
+    const std::array files = {area.NewStreamedFile(kGiB), area.NewStreamedFile(kGiB)};
     std::vector<Written> others;
     std::thread other([&] { others = WriteSome(*files[seed % 2], seed + 100); });
     std::vector<Written> written = WriteSome(*files[0], seed);
@@ -92,12 +92,15 @@ TEST_F(DirectSpill, GivesBackEveryBlockInAnyOrderAndRoom) {
 
 TEST_F(DirectSpill, NoticesDamage) {
   SpillArea area(folder_.path(), kAlwaysDirect);
-  const std::shared_ptr<SpillFile> file = area.NewStreamedFile();
+  const std::shared_ptr<SpillFile> file = area.NewStreamedFile(kGiB);
   const BlockRef block = file->Append(std::string(5000, 'x'));
   ASSERT_TRUE(block.direct);
   file->Flush();
   EXPECT_TRUE(std::filesystem::is_empty(folder_.path()));
-  for (const File& again : OpenFiles()) again.WriteAt(4999, "?");
+  for (const File& again : OpenFiles()) {
+    EXPECT_EQ(again.RegularSize(), RoundUpForDirect(5000));
+    again.WriteAt(4999, "?");
+  }
   Buffer scratch;
   EXPECT_THROW(file->Read(block, scratch), Error);
   const Buffer room(SpillReader::RoomFor(block.bytes));
@@ -119,12 +122,13 @@ TEST_F(DirectSpill, ReportsAWriteThatFailsLater) {
 TEST_F(DirectSpill, LeavesBlocksToThePageCacheWhileNoSegmentIsFree) {
   SpillArea area(folder_.path(), kAlwaysDirect);
   std::vector<std::shared_ptr<SpillFile>> holders;
-  while (holders.emplace_back(area.NewStreamedFile())->Append("held").direct) ASSERT_LE(holders.size(), 4);
+  while (holders.emplace_back(area.NewStreamedFile(kGiB))->Append("held").direct)
+    ASSERT_LE(holders.size(), 4);
   holders.front()->Flush();
   EXPECT_TRUE(holders.back()->Append("now").direct);
 
   // The queue goes with the last file, and comes back with the next.
-  holders = {area.NewStreamedFile()};
+  holders = {area.NewStreamedFile(kGiB)};
   const BlockRef block = holders[0]->Append("again");
   Buffer scratch;
   EXPECT_TRUE(block.direct);
@@ -133,15 +137,17 @@ TEST_F(DirectSpill, LeavesBlocksToThePageCacheWhileNoSegmentIsFree) {
 
 TEST_F(DirectSpill, LeavesASmallSpillAndOtherFilesInThePageCache) {
   SpillArea modest(folder_.path(), {.direct = SpillOptions::Use::kWhenItPays, .direct_bytes = kMiB});
-  const std::shared_ptr<SpillFile> file = modest.NewStreamedFile();
+  const std::shared_ptr<SpillFile> file = modest.NewStreamedFile(kGiB);
   for (int i = 0; i < 64; ++i) ASSERT_FALSE(file->Append(std::string(64 * kKiB, 'x')).direct);
+  const std::shared_ptr<SpillFile> cramped = modest.NewStreamedFile(kMiB);
+  for (int i = 0; i < 512; ++i) ASSERT_FALSE(cramped->Append(std::string(64 * kKiB, 'x')).direct);
   SpillArea eager(folder_.path(), kAlwaysDirect);
   EXPECT_FALSE(eager.NewFile()->Append(std::string(32 * kKiB, 'x')).direct);
 }
 
 TEST(DirectSpillInMemory, IsNotTried) {
   SpillArea area("/dev/shm", kAlwaysDirect);
-  const std::shared_ptr<SpillFile> file = area.NewStreamedFile();
+  const std::shared_ptr<SpillFile> file = area.NewStreamedFile(kGiB);
   const BlockRef block = file->Append("rows");
   Buffer scratch;
   EXPECT_FALSE(block.direct);

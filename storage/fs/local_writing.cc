@@ -86,9 +86,9 @@ class TemporaryName {
   std::string path_;
 };
 
-class DirectFile final : public WritableFile {
+class InPlaceFile final : public WritableFile {
  public:
-  explicit DirectFile(File file) : file_(std::move(file)) { file_.EnlargePipe(); }
+  explicit InPlaceFile(File file) : file_(std::move(file)) { file_.EnlargePipe(); }
 
   void Write(std::string_view bytes) override { file_.Write(bytes); }
   void Finish() override {}
@@ -320,14 +320,14 @@ std::unique_ptr<WritableFile> CreateLocalFile(const std::string& path, unsigned 
   if (path.empty()) throw Error("the name of an output file is empty");
   const std::string destination = FollowLinks(path);
   if (const int descriptor = path == "-" ? STDOUT_FILENO : DescriptorAt(destination); descriptor >= 0) {
-    return std::make_unique<DirectFile>(File::Duplicate(descriptor, OutputName(path), "write to"));
+    return std::make_unique<InPlaceFile>(File::Duplicate(descriptor, OutputName(path), "write to"));
   }
   struct stat old{};
   if (::stat(path.c_str(), &old) != 0) {
     if ((errno != ENOENT && errno != ENOTDIR) || path.ends_with('/')) throw SystemError("create", path);
     return std::make_unique<SingleFile>(path, destination, permissions);
   }
-  if (!S_ISREG(old.st_mode)) return std::make_unique<DirectFile>(File::Open(path, O_WRONLY | O_NOCTTY));
+  if (!S_ISREG(old.st_mode)) return std::make_unique<InPlaceFile>(File::Open(path, O_WRONLY | O_NOCTTY));
   if (::faccessat(AT_FDCWD, path.c_str(), W_OK, AT_EACCESS) != 0) throw SystemError("replace", path);
   auto file = std::make_unique<SingleFile>(path, destination, permissions);
   file->TakeOwnerAndMode(old);

@@ -36,11 +36,13 @@ std::optional<test::Rows> ReadColumnar(const FileTableSpec& file, size_t block_b
 }  // namespace
 }  // namespace tenon
 
-// The program's memory guard refuses a part that claims a huge size. Here AddressSanitizer's allocator does.
-// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+// The program's memory guard refuses a part that claims a huge size. Here a sanitizer's allocator does.
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
 extern "C" const char* __asan_default_options() {
   return "allocator_may_return_null=1:max_allocation_size_mb=256";
 }
+extern "C" const char* __tsan_default_options() { return "allocator_may_return_null=1"; }
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   static const tenon::test::ScratchFolder kFolder;
